@@ -1,0 +1,1 @@
+"""The command line, dashboard, plots and exports of Coupling Lab."""

@@ -1,0 +1,1 @@
+"""The scripts, styles, lessons and example scenarios of Coupling Lab."""

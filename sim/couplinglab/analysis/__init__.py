@@ -1,0 +1,1 @@
+"""Decay with bands, meeting times, lagged bounds and sweeps."""

@@ -1,0 +1,128 @@
+"""E ρ against time, with its band, its bound and its fitted rate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from couplinglab.analysis.bands import mean_band, share_band
+from couplinglab.arrays import Floats, Integers
+from couplinglab.engine.recording import Recording
+from couplinglab.errors import InputError
+from couplinglab.theory.certificate import Certificate, certify
+from couplinglab.theory.concave import Concave
+from couplinglab.theory.inequality import decay_factor
+
+# With fewer pairs apart than this, their spread says little.
+_ENOUGH = 30
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A straight line through log E ρ on `window`. Its status is always `estimated`.
+
+    `error` is the rate's standard error, from the variation between pairs.
+    """
+
+    rate: float
+    error: float
+    window: tuple[float, float]
+    values: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Decay:
+    """`mean_rho` bounds the Kantorovich distance W_ρ from above, and `unmet` total variation."""
+
+    recording: Recording
+    certificate: Certificate
+    mean_rho: Floats
+    standard_error: Floats
+    band: tuple[Floats, Floats]
+    unmet_band: tuple[Floats, Floats]
+    # The certificate's own bound, or else the one with a prefactor.
+    bound: Floats | None
+    fallback_bound: Floats | None
+    fit: Fit | None
+
+    @property
+    def time(self) -> Floats:
+        return self.recording.time
+
+
+def decay(recording: Recording, certificate: Certificate | None = None) -> Decay:
+    """Measure a recording in its own metric, or in that of `certificate`. Nothing is simulated."""
+    certificate = certificate or certify(recording.scenario)
+    if certificate.scenario.simulated != recording.scenario.simulated:
+        raise InputError("The certificate is for another experiment than the recording.")
+    metric, proof = certificate.scenario.metric, certificate.inequality
+
+    def mean_rho(f: Concave) -> Floats:
+        weight = metric.lyapunov * recording.mean_weight if metric.lyapunov else 0.0
+        return recording.mean_of(f(recording.nodes) + metric.jump) + weight
+
+    def sampled_rho(rows: Integers | slice) -> Floats:
+        distances = np.nan_to_num(recording.sample[rows], posinf=0.0)
+        parts = np.where(distances > 0, certificate.f(distances) + metric.jump, 0.0)
+        return parts.mean(axis=2) + metric.lyapunov * recording.sample_weights[rows]
+
+    means, pairs = mean_rho(certificate.f), recording.pairs
+    at_nodes = certificate.f(recording.nodes) + metric.jump
+    if recording.sample.shape[2] == 1 and not metric.lyapunov:
+        with np.errstate(invalid="ignore"):
+            spread = np.maximum(recording.mean_of(at_nodes**2) - means**2, 0)
+        largest = np.where(recording.histogram > 0, at_nodes, 0.0).max(axis=1, initial=0.0)
+    else:
+        # Parts of one pair are dependent, and so are its distance and its weight.
+        sampled = sampled_rho(slice(None))
+        spread, largest = sampled.var(axis=1), sampled.max(axis=1)
+    apart = recording.unmet * pairs
+    for k in np.flatnonzero(apart[1:] < _ENOUGH) + 1:
+        largest[k] = max(largest[k], largest[k - 1])
+    variances = spread / max(pairs - 1, 1)
+
+    bound = fallback_bound = None
+    if proof and certificate.is_bound and certificate.rate is not None:
+        bound = means[0] * decay_factor(certificate.rate, proof.step, recording.time)
+    if proof and (other := certificate.fallback):
+        start = other.prefactor * mean_rho(other.f)[0]
+        fallback_bound = start * decay_factor(other.rate, proof.step, recording.time)
+    window = _fit_window(recording, means, variances)
+    return Decay(
+        recording=recording,
+        certificate=certificate,
+        mean_rho=means,
+        standard_error=np.sqrt(variances),
+        band=mean_band(means, variances, largest / pairs),
+        unmet_band=share_band(recording.unmet, pairs),
+        bound=bound,
+        fallback_bound=fallback_bound,
+        fit=None if window is None else _fit(recording, means, window, sampled_rho(window)),
+    )
+
+
+def _fit_window(recording: Recording, means: Floats, variances: Floats) -> Integers | None:
+    """The last three quarters of the time for which the curve is well measured."""
+    enough = min(_ENOUGH, recording.sample.shape[1] / 4)
+    sampled_apart = (recording.sample > 0).any(axis=2).sum(axis=1)
+    # Below this, distances are down to rounding.
+    floor = 1e-12 * means[0]
+    good = (sampled_apart >= enough) & np.isfinite(means) & (means > floor)
+    good &= variances < (0.25 * means) ** 2
+    end = len(good) if good.all() else int(good.argmin())
+    if end < 4 or recording.sample.shape[1] < 4 or recording.diverged:
+        return None
+    return np.unique(np.linspace(end // 4, end - 1, 16).astype(int))
+
+
+def _fit(recording: Recording, means: Floats, window: Integers, sampled: Floats) -> Fit:
+    times, logs = recording.time[window], np.log(means[window])
+    offsets = times - times.mean()
+    weights = offsets / (offsets @ offsets)
+    slope = float(weights @ logs)
+    # To first order the slope is a mean over pairs of this influence.
+    influence = (weights / means[window]) @ sampled
+    first, last = np.exp(logs.mean() + slope * offsets[[0, -1]])
+    error = float(influence.std(ddof=1) / np.sqrt(recording.pairs))
+    return Fit(-slope, error, (float(times[0]), float(times[-1])), (float(first), float(last)))

@@ -1,0 +1,1 @@
+"""Random streams, blocks of pairs, threads and recording."""

@@ -1,0 +1,169 @@
+"""Running one batch of pairs, and adding batches up in a way that their size cannot affect."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from couplinglab.arrays import Floats, Integers
+from couplinglab.engine import histogram
+from couplinglab.engine.recording import Recording
+from couplinglab.errors import InputError
+from couplinglab.formulas.parser import parse
+
+if TYPE_CHECKING:
+    from couplinglab.samplers.base import Segment
+    from couplinglab.scenario import Scenario
+
+INTERVALS = 200
+SAMPLE_PAIRS = 2048
+SAMPLE_PARTS = 16
+# A call into a kernel is kept to about this much work and output, so that it can be cancelled
+# and its output stays in the cache.
+_SEGMENT_WORK, _SEGMENT_VALUES = 3e7, 100_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Counts are whole numbers. Sums of floats are kept block by block."""
+
+    counts: Integers
+    unmet: Integers
+    weight_sums: Floats
+    moment_sums: Floats
+    sample: Floats
+    sample_weights: Floats
+    meeting_times: Floats
+    particles: int
+    tallies: dict[str, int]
+
+
+def recorded_times(scenario: Scenario) -> Floats:
+    return scenario.process.times(scenario, 0.0, scenario.duration, INTERVALS)
+
+
+def run_batch(scenario: Scenario, pairs: range, cancelled: threading.Event) -> Batch:
+    process, times = scenario.process, recorded_times(scenario)
+    parts, kept = process.parts(scenario), scenario.dimension if scenario.metric.lyapunov else 0
+    blocks = np.arange(0, len(pairs), process.block(scenario))
+    sampled = len(range(pairs.start, min(pairs.stop, SAMPLE_PAIRS // min(parts, 4))))
+    counts = np.zeros((len(times), histogram.COLUMNS), np.int64)
+    unmet = np.zeros(len(times), np.int64)
+    weight_sums = np.zeros((len(blocks), len(times)))
+    sample = np.empty((len(times), sampled, min(parts, SAMPLE_PARTS)), np.float32)
+    sample_weights = np.zeros((len(times), sampled), np.float32)
+
+    ensemble = process.start(scenario, pairs)
+    work = max(process.cost(scenario), 1.0) * len(pairs) / len(times)
+    stride = max(1, int(min(_SEGMENT_WORK / work, _SEGMENT_VALUES / len(pairs) / (parts + kept))))
+    for time in process.times(scenario, -scenario.lag, 0.0, INTERVALS // stride + 1)[1:-1]:
+        _stop_if(cancelled)
+        ensemble.advance(np.array([time]))
+    for first in range(0, len(times), stride):
+        _stop_if(cancelled)
+        rows = slice(first, first + stride)
+        segment = ensemble.advance(times[rows], kept)
+        distances = segment.distances
+        histogram.add_distances(counts[rows], distances.reshape(len(distances), -1))
+        sample[rows] = _summarised(distances[:, :sampled])
+        if parts > 1:
+            unmet[rows] = distances.any(axis=2).sum(axis=1)
+        if kept:
+            weights = _weights(scenario, segment)
+            weight_sums[:, rows] = np.add.reduceat(weights, blocks, axis=1).T
+            sample_weights[rows] = weights[:, :sampled].clip(max=1e38)
+    if parts == 1:
+        unmet = len(pairs) - counts[:, histogram.MET] // histogram.WHOLE
+
+    outcome = ensemble.outcome()
+    points = np.ascontiguousarray(outcome.points)
+    moments = np.stack([points.sum(axis=2), np.square(points).sum(axis=2)])
+    moment_sums = np.moveaxis(np.add.reduceat(moments, blocks, axis=2), 2, 0)
+    return Batch(
+        *(counts, unmet, weight_sums, moment_sums, sample, sample_weights),
+        *(outcome.meeting_times, points.shape[2], outcome.tallies),
+    )
+
+
+def _stop_if(cancelled: threading.Event) -> None:
+    if cancelled.is_set():
+        raise CancelledError
+
+
+def _summarised(distances: Floats) -> Floats:
+    """At most SAMPLE_PARTS distances a pair: the middles of equal shares of the sorted parts."""
+    parts = distances.shape[2]
+    if parts > SAMPLE_PARTS:
+        ranks = (2 * np.arange(SAMPLE_PARTS) + 1) * parts // (2 * SAMPLE_PARTS)
+        distances = np.sort(distances, axis=2)[:, :, ranks]
+    # Single precision must not round a pair that is apart to 0.
+    return np.where(distances > 0, np.maximum(distances, 1e-37), 0.0)
+
+
+def _weights(scenario: Scenario, segment: Segment) -> Floats:
+    values = parse(scenario.metric.lyapunov_function)(segment.positions)
+    gaps = segment.distances.max(axis=2)
+    if not (values >= 0).all(axis=1)[np.isfinite(gaps)].all():
+        raise InputError("metric.lyapunov_function is negative or undefined where a chain went.")
+    return np.where(gaps > 0, values.sum(axis=1), 0.0)
+
+
+class Total:
+    """The sum of batches, which must be added in the order of their pairs."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario, self._times = scenario, recorded_times(scenario)
+        self._pairs = self._points = 0
+        self._counts = np.zeros((len(self._times), histogram.COLUMNS), np.int64)
+        self._unmet = np.zeros(len(self._times), np.int64)
+        self._weights = np.zeros(len(self._times))
+        self._moments = np.zeros((2, 2, scenario.dimension))
+        self._meeting_times = np.empty(scenario.pairs)
+        self._samples: list[tuple[Floats, Floats]] = []
+        self._tallies: Counter[str] = Counter()
+
+    def add(self, batch: Batch) -> None:
+        count = len(batch.meeting_times)
+        self._meeting_times[self._pairs : self._pairs + count] = batch.meeting_times
+        self._pairs += count
+        self._points += count * batch.particles
+        self._counts += batch.counts
+        self._unmet += batch.unmet
+        for weights, moments in zip(batch.weight_sums, batch.moment_sums, strict=True):
+            self._weights += weights
+            self._moments += moments
+        if batch.sample.size:
+            self._samples.append((batch.sample, batch.sample_weights))
+        self._tallies.update(batch.tallies)
+
+    def recording(self) -> Recording:
+        per_pair = histogram.WHOLE * self._scenario.process.parts(self._scenario)
+        used = np.flatnonzero(self._counts[:, : histogram.MET].any(axis=0))
+        mean, square = self._moments / self._points
+        variance = np.maximum(square - mean**2, 0) * self._points / max(self._points - 1, 1)
+        distances, weights = zip(*self._samples, strict=True)
+        return Recording(
+            scenario=self._scenario,
+            pairs=self._pairs,
+            time=self._times,
+            nodes=histogram.NODES[used],
+            histogram=self._counts[:, used] / (per_pair * self._pairs),
+            unmet=self._unmet / self._pairs,
+            lost=self._counts[:, histogram.LOST] // per_pair,
+            mean_weight=self._weights / self._pairs,
+            sample=np.concatenate(distances, axis=1),
+            sample_weights=np.concatenate(weights, axis=1),
+            meeting_times=self._meeting_times[: self._pairs],
+            final={
+                "x_mean": mean[0],
+                "x_var": variance[0],
+                "y_mean": mean[1],
+                "y_var": variance[1],
+            },
+            tallies=dict(self._tallies),
+        )

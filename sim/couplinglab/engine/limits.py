@@ -1,0 +1,48 @@
+"""How much one run may ask for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from couplinglab.errors import InputError
+
+if TYPE_CHECKING:
+    from couplinglab.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Limits on work, counted in updates of one coordinate of one pair."""
+
+    whose: str
+    per_pair: float
+    total: float
+
+    def check(self, scenario: Scenario) -> None:
+        """Refuse a scenario that is too large, and say what would fit."""
+        cost = scenario.process.cost(scenario)
+        if cost > self.per_pair:
+            fitting = (scenario.duration + scenario.lag) * self.per_pair / cost
+            raise InputError(
+                f"duration = {scenario.duration:g} takes {cost:.2g} updates a pair, and"
+                f" {self.whose} is {self.per_pair:.2g}. A duration and lag of {0.94 * fitting:.2g}"
+                " in all would fit, as would longer steps or fewer dimensions."
+            )
+        if cost * scenario.pairs > self.total:
+            raise InputError(
+                f"pairs = {scenario.pairs:,} takes {cost * scenario.pairs:.2g} updates, and"
+                f" {self.whose} is {self.total:.2g}. pairs = {int(self.total / cost)} would fit."
+            )
+
+
+LIBRARY_BUDGET = Budget("the limit", per_pair=1e9, total=1e13)
+
+
+def check_starts(scenario: Scenario) -> None:
+    energies, gradients = scenario.potential.evaluate(scenario.starts)
+    for key, energy, gradient in zip(("x0", "y0"), energies, gradients, strict=True):
+        if not (np.isfinite(energy) and abs(gradient).max() < 1e100):
+            raise InputError(f"U or its gradient is not finite at {key}. Start somewhere else.")

@@ -1,0 +1,70 @@
+"""What a run leaves behind. Its size does not grow with the number of steps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+
+if TYPE_CHECKING:
+    from couplinglab.scenario import Scenario
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recording:
+    """The statistics of the first `pairs` pairs of a scenario, at each of `time`.
+
+    Lost pairs are never dropped: once there are any, means are infinite and moments are NaN.
+    """
+
+    scenario: Scenario
+    pairs: int
+    time: Floats
+    # The share of distances at each of `nodes`, as (time, node), without the met and the lost.
+    nodes: Floats
+    histogram: Floats
+    # The share of pairs that are apart or lost, and the number that are lost.
+    unmet: Floats
+    lost: Floats
+    # The mean of (V(x) + V(y))·1{x ≠ y}, or zeros if the metric has no Lyapunov term.
+    mean_weight: Floats
+    # The first pairs one by one, for errors that need whole paths: distances as (time, pair,
+    # part), and Lyapunov weights as (time, pair). Many parts are summed up by their quantiles.
+    sample: Floats
+    sample_weights: Floats
+    # Infinite for a pair that is censored or lost.
+    meeting_times: Floats
+    # x_mean, x_var, y_mean and y_var at the end, for each coordinate.
+    final: dict[str, Floats]
+    tallies: dict[str, int]
+
+    @property
+    def progress(self) -> float:
+        return self.pairs / self.scenario.pairs
+
+    @property
+    def diverged(self) -> int:
+        return int(self.lost[-1])
+
+    @property
+    def acceptance(self) -> float | None:
+        """The share of proposals accepted, for a sampler that can reject."""
+        proposed = self.tallies.get("proposed")
+        return self.tallies["accepted"] / proposed if proposed else None
+
+    @property
+    def mean_distance(self) -> Floats:
+        return self.mean_of(self.nodes)
+
+    def mean_of(self, values: Floats) -> Floats:
+        """The mean at each time of a function that is 0 at 0 and takes `values` at `nodes`."""
+        return np.where(self.lost > 0, np.inf, np.einsum("tn,n", self.histogram, values))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Recording of {self.pairs:,} {self.scenario.sampler} pairs to time"
+            f" {self.time[-1]:g}: {self.unmet[-1]:.1%} unmet, {self.diverged:,} lost>"
+        )

@@ -1,0 +1,81 @@
+"""Running a scenario's pairs in batches on several threads."""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Generator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import TYPE_CHECKING
+
+from couplinglab.engine.batches import Batch, Total, run_batch
+from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
+from couplinglab.engine.recording import Recording
+from couplinglab.settings import read_number
+
+if TYPE_CHECKING:
+    from couplinglab.scenario import Scenario
+
+_BATCH_WORK, _BATCH_PAIRS, _BATCH_COORDINATES = 4e7, 8192, 250_000
+
+
+def available_threads() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def simulate(
+    scenario: Scenario, *, threads: int | None = None, batch: int | None = None
+) -> Recording:
+    """Run every pair. The result depends on neither `threads` nor `batch`, the pairs in a task."""
+    *_, recording = simulate_gradually(scenario, threads=threads, batch=batch, every=math.inf)
+    assert recording is not None
+    return recording
+
+
+def simulate_gradually(
+    scenario: Scenario, *, threads: int | None = None, batch: int | None = None, every: float = 0.1
+) -> Generator[Recording | None]:
+    """Yield a recording of the pairs done so far, about `every` so many seconds, and at the end.
+
+    It yields None when no more pairs are done, so that the caller can cancel by closing it.
+    """
+    threads = available_threads() if threads is None else threads
+    threads = read_number("threads", threads, (1, 1024), whole=True)
+    LIBRARY_BUDGET.check(scenario)
+    check_starts(scenario)
+    waiting = deque(batches(scenario, threads, batch))
+    running: deque[Future[Batch]] = deque()
+    total, cancelled = Total(scenario), threading.Event()
+    pool = ThreadPoolExecutor(threads, "couplinglab")
+    due, news = time.monotonic() + every, False
+    try:
+        while waiting or running:
+            while waiting and len(running) < 2 * threads:
+                running.append(pool.submit(run_batch, scenario, waiting.popleft(), cancelled))
+            if time.monotonic() >= due:
+                yield total.recording() if news else None
+                due, news = time.monotonic() + every, False
+            if wait([running[0]], timeout=min(every, 0.1)).done:
+                total.add(running.popleft().result())
+                news = True
+        yield total.recording()
+    finally:
+        cancelled.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def batches(scenario: Scenario, threads: int, size: int | None = None) -> list[range]:
+    """The pairs, cut into runs of whole blocks."""
+    process = scenario.process
+    if size is None:
+        coordinates = scenario.dimension * process.parts(scenario)
+        by_work = _BATCH_WORK / max(process.cost(scenario), 1.0)
+        most = max(1.0, min(_BATCH_PAIRS, by_work, _BATCH_COORDINATES / coordinates))
+        # An equal number of batches for each thread.
+        size = math.ceil(scenario.pairs / (threads * math.ceil(scenario.pairs / most / threads)))
+    block = process.block(scenario)
+    size = block * math.ceil(read_number("batch", size, (1, math.inf), whole=True) / block)
+    return [range(scenario.pairs)[at : at + size] for at in range(0, scenario.pairs, size)]

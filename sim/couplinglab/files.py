@@ -1,0 +1,43 @@
+"""Reading users' text, and writing files so that a failure leaves the old one whole."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from couplinglab.errors import InputError
+
+MAX_FILE_BYTES = 1_000_000
+
+
+def decode(content: bytes) -> str:
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"The file is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError("The file is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read_text(path: str | Path) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return decode(file.read(MAX_FILE_BYTES + 1))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only if the block succeeds."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.stem}.{secrets.token_hex(4)}{target.suffix}")
+    try:
+        yield draft
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()

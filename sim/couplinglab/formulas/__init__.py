@@ -1,0 +1,1 @@
+"""Formulas as people type them: parsed by a whitelist, differentiated, typeset and compiled."""

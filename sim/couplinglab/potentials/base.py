@@ -1,0 +1,143 @@
+"""What every potential offers."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+from couplinglab.engine.field import Field, evaluate_points
+from couplinglab.errors import InputError
+from couplinglab.formulas.codegen import field_function
+from couplinglab.formulas.expression import Expression, symbol
+from couplinglab.formulas.parser import REST, Formula, parse
+from couplinglab.registry import Registry, plain
+from couplinglab.settings import Key, Settings, number
+
+
+@dataclass(frozen=True)
+class Curvature:
+    """What holds for all pairs of points a distance r apart.
+
+    `kappa(r)` is the least (x − y)·(∇U(x) − ∇U(y))/r², `lipschitz` bounds the Hessian's norm, and
+    `stretch(r, h)` bounds the distance after the drift part of an Euler step.
+    """
+
+    kappa: Callable[[Floats], Floats]
+    lipschitz: float = math.inf
+    stretch: Callable[[Floats, float], Floats] | None = None
+
+
+def stiffness_key(doc: str = "Curvature of the harmonic coordinates.") -> Any:
+    return number(4.0, (1e-6, 1e6), (0.5, 20.0), label="Stiffness K", doc=doc)
+
+
+class Potential(Settings):
+    """The energy U of a target density proportional to exp(−U)."""
+
+    prefix = "potential."
+    title: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]] = ()
+    menu_order: ClassVar[int]
+    # Default starting points, cut to the dimension.
+    starts: ClassVar[tuple[tuple[float, ...], ...]] = ((-1.0, 0.6), (1.0, -0.4))
+    # True where U is infinite outside a region, so that a gradient step cannot follow it.
+    has_walls: ClassVar[bool] = False
+
+    def __init__(self, /, **values: Any) -> None:
+        values.pop("name", None)
+        super().__init__(**values)
+        self._compiled: set[Any] = set()
+
+    @property
+    def tex(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def least_dimension(self) -> int:
+        return 1
+
+    def field(self, dimension: int) -> Field:
+        """U and ∇U for kernels. It is valid while this potential lives."""
+        raise NotImplementedError
+
+    def curvature(self, dimension: int) -> Curvature | None:
+        """Closed forms, where there are any."""
+        return None
+
+    def telling_dimension(self, dimension: int) -> int:
+        """The fewest coordinates in which a search sees all that U does in `dimension`."""
+        return dimension
+
+    def keys(self) -> dict[str, Key]:
+        return self.declared()
+
+    def table(self) -> dict[str, Any]:
+        return {"name": self.name, **super().table()}
+
+    def evaluate(self, points: Floats) -> tuple[Floats, Floats]:
+        """U and ∇U at `points`, whose last axis holds the coordinates."""
+        points = np.asarray(points, dtype=float)
+        rows = np.array(points.reshape(-1, points.shape[-1]), order="C")
+        if rows.shape[1] < self.least_dimension:
+            raise InputError(f"This potential needs {self.least_dimension} coordinates or more.")
+        energies, gradients = np.empty(len(rows)), np.empty_like(rows)
+        evaluate_points(self.field(rows.shape[1]), rows, energies, gradients)
+        return energies.reshape(points.shape[:-1]), gradients.reshape(points.shape)
+
+
+class WrittenPotential(Potential):
+    """A potential given by one formula, from which its gradient and its kernel follow.
+
+    Coordinates that the formula does not reach are harmonic, with curvature `stiffness`.
+    """
+
+    text: ClassVar[str]
+    # Built-in kernels are few, so they stay on disk.
+    keep_compiled: ClassVar[bool] = True
+
+    @cached_property
+    def parsed(self) -> Formula:
+        return parse(self.text)
+
+    @cached_property
+    def energy(self) -> Expression:
+        """U in the first `parsed.head` coordinates, REST, and the symbols of `constants`."""
+        harmonic = symbol("stiffness") * 0.5 * REST
+        return self.parsed.expression + (0.0 if self.parsed.uses_length else harmonic)
+
+    def constants(self, dimension: int) -> dict[str, float]:
+        return {key: value for key, value in self.table().items() if isinstance(value, float)}
+
+    @property
+    def least_dimension(self) -> int:
+        return max(1, self.parsed.head)
+
+    def telling_dimension(self, dimension: int) -> int:
+        # U does not change under rotations of the rest, and two points span a plane of it.
+        return min(dimension, self.parsed.head + 2)
+
+    def field(self, dimension: int) -> Field:
+        constants, head = self.constants(dimension), self.parsed.head
+        symbols = tuple(map(symbol, constants))
+        function = field_function(self.energy, head, symbols, self.keep_compiled)
+        self._compiled.add(function)
+        return Field(function.address, head, np.array(list(constants.values()), dtype=float))
+
+
+POTENTIALS: Registry[Any] = Registry("potential.name", "couplinglab.potentials")
+
+
+def read_potential(key: str, value: Any) -> Potential:
+    """A potential from its name or its table."""
+    if isinstance(value, Potential):
+        return value
+    if not isinstance(value, dict):
+        value = {"name": value}
+    names = [name for name in value if plain(name) == "name"]
+    rest = {name: entry for name, entry in value.items() if name not in names[:1]}
+    unnamed = "formula" if "formula" in map(plain, rest) else "double-well"
+    return POTENTIALS.find(value[names[0]] if names else unnamed)(**rest)

@@ -1,0 +1,71 @@
+"""Tables of named things, from which menus, validation and conformance tests follow."""
+
+import importlib
+import pkgutil
+import re
+from collections.abc import Iterator, Mapping
+from typing import Protocol, TypeVar
+
+from couplinglab.errors import InputError, quoted, suggestion
+
+
+def plain(name: str) -> str:
+    """A name without its letter case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_\-‐–]", "", name).casefold()
+
+
+def choose(key: str, value: object, spellings: Mapping[str, tuple[str, ...]]) -> str:
+    """The name in `spellings` that `value` stands for."""
+    for name, others in spellings.items():
+        if isinstance(value, str) and plain(value) in map(plain, (name, *others)):
+            return name
+    raise InputError(
+        f"{key} = {quoted(value)} is not known.{suggestion(str(value), spellings)}"
+        f" Allowed: {', '.join(spellings)}."
+    )
+
+
+class Entry(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def aliases(self) -> tuple[str, ...]: ...
+    @property
+    def menu_order(self) -> int: ...
+
+
+T = TypeVar("T", bound=Entry)
+
+
+class Registry(Mapping[str, T]):
+    """The entries that the modules of `package` register. They are imported on first use."""
+
+    def __init__(self, key: str, package: str) -> None:
+        self._key = key
+        self._package = package
+        self._entries: dict[str, T] = {}
+        self._complete = False
+
+    def register(self, entry: T) -> T:
+        self._entries[entry.name] = entry
+        return entry
+
+    def find(self, spelling: object) -> T:
+        """The entry that a user means by `spelling`."""
+        return self[choose(self._key, spelling, {name: self[name].aliases for name in self})]
+
+    def _all(self) -> dict[str, T]:
+        if not self._complete:
+            for module in pkgutil.iter_modules(importlib.import_module(self._package).__path__):
+                importlib.import_module(f"{self._package}.{module.name}")
+            self._complete = True
+        return self._entries
+
+    def __getitem__(self, name: str) -> T:
+        return self._all()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._all(), key=lambda name: self._entries[name].menu_order))
+
+    def __len__(self) -> int:
+        return len(self._all())

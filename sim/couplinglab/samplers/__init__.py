@@ -1,0 +1,1 @@
+"""One module per process, each with its couplings. A module here registers its samplers."""

@@ -1,0 +1,273 @@
+"""The Scenario: every key of an experiment, and the rules that join them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+from couplinglab.errors import InputError, quoted
+from couplinglab.files import read_text, replacing
+from couplinglab.formulas.parser import parse
+from couplinglab.potentials.base import POTENTIALS, read_potential
+from couplinglab.registry import choose, plain
+from couplinglab.samplers.base import COUPLINGS, SAMPLERS, Sampler
+from couplinglab.scenario import forms
+from couplinglab.scenario.metric import Metric, read_metric
+from couplinglab.settings import Key, Settings, choice, is_list, match_keys, number, read_number
+
+FORMAT_VERSION = 1
+MAX_DIMENSION = 1000
+MAX_START = 1e6
+
+# Every sampler reads these. It names its further keys itself.
+COMMON_KEYS = (
+    *("sampler", "coupling", "dimension", "duration", "pairs", "seed"),
+    *("x0", "y0", "start_spread", "potential", "metric"),
+)
+# The key that a table's own name stands for, as in potential = "quartic".
+_TABLES = {"potential": "name", "metric": "f"}
+
+
+def _read_start(key: str, value: Any) -> float | tuple[float, ...]:
+    limits = (-MAX_START, MAX_START)
+    if not is_list(value):
+        return read_number(key, value, limits)
+    if len(value) > MAX_DIMENSION:
+        raise InputError(f"{key} has {len(value):,} coordinates; the limit is {MAX_DIMENSION:,}.")
+    return tuple(read_number(key, entry, limits) for entry in value)
+
+
+def _read_version(key: str, value: Any) -> int:
+    version = read_number(key, value, (1, math.inf), whole=True)
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"version = {quoted(version)} comes from a newer Coupling Lab. This one reads version"
+            f" {FORMAT_VERSION}; upgrade it to open this scenario."
+        )
+    return FORMAT_VERSION
+
+
+class Scenario(Settings):
+    """An experiment. It cannot be changed: `replace` makes a new one.
+
+    >>> Scenario(sampler="mala", dimension=1, potential={"name": "quartic", "barrier": 1})
+    """
+
+    version: Any = Key(FORMAT_VERSION, _read_version, doc="The version of the file format.")
+    sampler: Any = Key("euler", lambda _, name: SAMPLERS.find(name).name, doc="The process.")
+    coupling: Any = Key(
+        None, lambda key, name: choose(key, name, COUPLINGS), doc="How Y's noise follows X's."
+    )
+    dimension = number(2, (1, MAX_DIMENSION), (1, MAX_DIMENSION), doc="Coordinates of a point.")
+    step_size = number(
+        0.01, (1e-8, 1e4), (0.001, 1.0), label="Step size h", doc="The variance of a step's noise."
+    )
+    duration = number(20.0, (1e-6, 1e7), (1.0, 200.0), doc="In time, not steps.")
+    pairs = number(16384, (1, 10_000_000), (64, 262_144), doc="Independent coupled pairs.")
+    seed = number(1, (0, 2**53 - 1), doc="Fixes every random number.")
+    x0: Any = Key(None, _read_start, label="X starts at", doc="A list, or one number for all.")
+    y0: Any = Key(None, _read_start, label="Y starts at", doc="A list, or one number for all.")
+    start_spread = number(0.0, (0.0, 1e4), (0.0, 2.0), doc="Gaussian noise on both starts.")
+    lag = number(0.0, (0.0, 1e7), (0.0, 20.0), doc="Time by which X runs ahead; both start at x0.")
+    rotation = number(0.0, (-1e4, 1e4), (-4.0, 4.0), doc="Adds rotation·(−x₂, x₁) to the drift.")
+    refresh_rate = number(1.0, (0.0, 1e6), (0.0, 8.0), doc="How often the velocity is redrawn.")
+    velocity = choice({"gaussian": ("normal",), "sphere": (), "ball": ()}, doc="The velocity law.")
+    rate_cap = number(math.inf, (1e-6, math.inf), (0.25, 32.0), doc="The highest bounce rate.")
+    particles = number(32, (2, 10_000), (2, 2000), doc="Particles in each system.")
+    interaction = number(
+        0.002, (-1e3, 1e3), (-1.0, 2.0), label="Interaction α", doc="Positive values attract."
+    )
+    interaction_shape = choice({"quadratic": (), "bounded": ()}, doc="The pair potential W.")
+    threshold = number(
+        0.0, (0.0, 1e6), (0.0, 1.0), label="Threshold δ", doc="Closer partners move in step."
+    )
+    reflected = number(1, (1, MAX_DIMENSION), (1, 8), doc="Coordinates that two-scale reflects.")
+    potential: Any = Key(None, read_potential, doc="The [potential] table.")
+    metric: Any = Key(None, read_metric, doc="The [metric] table.")
+
+    def __init__(self, /, **values: Any) -> None:
+        # A newer file's version explains its unknown keys, so it is read first.
+        self.checked({key: value for key, value in values.items() if plain(key) == "version"})
+        values = self.checked({"potential": {}, "metric": {}} | self._spelt(values))
+        sampler = SAMPLERS[values.get("sampler", type(self).sampler)]
+        dimension = values.get("dimension", type(self).dimension)
+        x0, y0 = (start[:dimension] for start in values["potential"].starts)
+        super().__init__(**{"coupling": sampler.couplings[0], "x0": x0, "y0": y0} | values)
+        self._check_together()
+
+    @classmethod
+    def _spelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        for key in values:
+            if table := _home_table(key):
+                raise InputError(f"{quoted(key)} belongs in the [{table}] table.")
+        return match_keys(values, cls.declared())
+
+    def _check_together(self) -> None:
+        if self.coupling not in self.process.couplings:
+            raise InputError(
+                f"coupling = '{self.coupling}' does not apply to sampler = '{self.sampler}'."
+                f" Allowed: {', '.join(self.process.couplings)}."
+            )
+        needs = {
+            "x0 has": np.size(self.x0),
+            "y0 has": np.size(self.y0),
+            "the potential needs": self.potential.least_dimension,
+            "metric.lyapunov_function needs": parse(self.metric.lyapunov_function).head,
+            "rotation needs": 2 * bool(self.rotation),
+        }
+        for who, count in needs.items():
+            if count > self.dimension:
+                raise InputError(f"dimension = {self.dimension}, but {who} {count} coordinates.")
+        for key in ("rotation", "lag"):
+            if getattr(self, key) and key not in self.keys:
+                raise InputError(
+                    f"{key} = {getattr(self, key):g} does not apply to sampler = '{self.sampler}'."
+                    " Allowed: 0."
+                )
+        self.process.check(self)
+
+    @property
+    def process(self) -> Sampler:
+        """The registered sampler that `sampler` names."""
+        return SAMPLERS[self.sampler]
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The keys that matter to this sampler and coupling."""
+        return (*COMMON_KEYS, *self.process.keys(self))
+
+    @property
+    def starts(self) -> Floats:
+        """The centres of X's and Y's starting laws, shaped (2, dimension)."""
+        points = np.zeros((2, self.dimension))
+        for row, start in zip(points, (self.x0, self.x0 if self.lag else self.y0), strict=True):
+            row[: len(start) if is_list(start) else None] = start
+        return points
+
+    def table(self) -> dict[str, Any]:
+        """Every key that matters, and every other that was set."""
+        wanted = ("version", *self.keys)
+        return {
+            name: value.table() if isinstance(value, Settings) else value
+            for name, key in self.declared().items()
+            if (value := getattr(self, name)) != key.default or name in wanted
+        }
+
+    def replace(self, changes: Mapping[str, Any] | None = None, /, **more: Any) -> Scenario:
+        """A copy with other values. Keys may be dotted, as in {"potential.barrier": 3}.
+
+        What the change makes meaningless is left behind: another sampler's coupling, another
+        potential's keys, and the starts' coordinates beyond a smaller dimension.
+        """
+        top, inner = _sorted_by_table({**(changes or {}), **more}, self.potential.keys())
+        table = {name: getattr(self, name) for name in self.declared()}
+        if "sampler" in top:
+            sampler = SAMPLERS.find(top["sampler"])
+            if self.coupling == self.process.couplings[0] or self.coupling not in sampler.couplings:
+                del table["coupling"]
+            for key in {"rotation", "lag"} - set(sampler.keys(self)):
+                del table[key]
+        if "dimension" in top:
+            dimension = self.checked({"dimension": top["dimension"]})["dimension"]
+            table |= {k: table[k][:dimension] for k in ("x0", "y0") if is_list(table[k])}
+            table["rotation"] = table.get("rotation", 0.0) * (dimension > 1)
+        if inner["potential"]:
+            table["potential"] = self._other_potential(inner["potential"])
+            if table["potential"].starts != self.potential.starts:
+                del table["x0"], table["y0"]
+        if inner["metric"]:
+            changed = Metric.checked(inner["metric"])
+            implied = {"f": "custom"} if changed.get("handles") else {}
+            table["metric"] = self.metric.table() | implied | changed
+        return Scenario(**table | top)
+
+    def _other_potential(self, changes: dict[str, Any]) -> Any:
+        old = {key: value for key, value in self.potential.table().items() if key != "name"}
+        changes = {key.lower(): value for key, value in changes.items()}
+        name = changes.pop("name", "formula" if "formula" in changes else self.potential.name)
+        if POTENTIALS.find(name).name != self.potential.name:
+            # Another potential's values suit it alone, unless they were chosen.
+            defaults = self.potential.keys()
+            old = {key: value for key, value in old.items() if value != defaults[key].default}
+        shape = {key: value for key, value in (old | changes).items() if key == "formula"}
+        kind = POTENTIALS.find(name)
+        allowed = kind(**(shape if "formula" in kind.declared() else {})).keys()
+        kept = {key: value for key, value in old.items() if key in allowed}
+        return kind(**kept | match_keys(changes, allowed, kind.prefix))
+
+    @cached_property
+    def simulated(self) -> Scenario:
+        """This scenario without what a run does not depend on, so that runs can be shared."""
+        weighted = {"lyapunov": 1.0, "lyapunov_function": self.metric.lyapunov_function}
+        return self.replace(metric=Metric(**weighted if self.metric.lyapunov else {}))
+
+    @classmethod
+    def from_toml(cls, text: str) -> Scenario:
+        return cls(**forms.read_toml(text))
+
+    @classmethod
+    def from_file(cls, path: str | Path) -> Scenario:
+        return cls.from_toml(read_text(path))
+
+    @classmethod
+    def from_link(cls, link: str) -> Scenario:
+        """Read a whole address or its query. Keys that it leaves out take their defaults."""
+        values = forms.read_link(link)
+        _read_version("version", values.get("version", FORMAT_VERSION))
+        top, inner = _sorted_by_table(values, {})
+        return cls(**inner | top)
+
+    def to_toml(self) -> str:
+        return forms.write_toml(self._saved_table())
+
+    def to_link(self, address: str = "") -> str:
+        """The query that holds this scenario, after `address`."""
+        return address + forms.write_link(self._saved_table())
+
+    def save(self, path: str | Path) -> None:
+        with replacing(path) as draft:
+            draft.write_text(self.to_toml(), encoding="utf-8")
+
+    def _saved_table(self) -> dict[str, Any]:
+        if self.potential.name not in POTENTIALS:
+            raise InputError("A potential given as Python code cannot be saved in a file or link.")
+        return self.table()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        rebuild, (kind, table) = super().__reduce__()
+        return rebuild, (kind, table | {"potential": self.potential})
+
+
+def _home_table(key: str, potential_keys: Mapping[str, Any] | None = None) -> str | None:
+    """The table that a bare key belongs in, if it is not a key of the scenario itself."""
+    if plain(key) in map(plain, Scenario.declared()):
+        return None
+    if plain(key) in map(plain, Metric.declared()):
+        return "metric"
+    known = [name for kind in POTENTIALS.values() for name in kind.declared()]
+    return "potential" if plain(key) in map(plain, [*known, *(potential_keys or ())]) else None
+
+
+def _sorted_by_table(
+    values: Mapping[str, Any], potential_keys: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """Split dotted, bare and nested keys into the scenario's own and those of its tables."""
+    top: dict[str, Any] = {}
+    inner: dict[str, dict[str, Any]] = {table: {} for table in _TABLES}
+    for key, value in values.items():
+        first, dotted, rest = key.partition(".")
+        table = plain(first)
+        if table in _TABLES and not isinstance(value, Settings):
+            whole = value if isinstance(value, dict) else {_TABLES[table]: value}
+            inner[table] |= {rest: value} if dotted else whole
+        elif home := _home_table(key, potential_keys):
+            inner[home][key] = value
+        else:
+            top[key] = value
+    return match_keys(top, Scenario.declared()), inner

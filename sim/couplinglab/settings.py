@@ -1,0 +1,148 @@
+"""Tables of keys that users type: declared with Param, checked on entry, and never changed."""
+
+import math
+import numbers
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import param
+
+from couplinglab.errors import InputError, quoted, suggestion
+from couplinglab.registry import choose, plain
+
+
+class Key(param.Parameter):
+    """A constant parameter with the function that reads a user's value for it.
+
+    `limits` are the values allowed, `slider` the usual ones, and `choices` the allowed names.
+    """
+
+    __slots__ = ["choices", "limits", "read", "slider", "whole"]
+
+    def __init__(
+        self,
+        default: Any,
+        read: Callable[[str, Any], Any],
+        *,
+        limits: tuple[float, float] | None = None,
+        slider: tuple[float, float] | None = None,
+        choices: tuple[str, ...] = (),
+        whole: bool = False,
+        **described: str,
+    ) -> None:
+        super().__init__(default=default, constant=True, per_instance=False, **described)
+        self.read, self.limits, self.slider = read, limits, slider
+        self.choices, self.whole = choices, whole
+
+
+def read_number(key: str, value: Any, limits: tuple[float, float], whole: bool = False) -> Any:
+    """`value` as a float or an int within `limits`. Text is read as a number."""
+    number: Any = value
+    try:
+        if isinstance(value, str):
+            number = float(value.replace("−", "-"))
+        if isinstance(number, numbers.Real) and not isinstance(number, bool):
+            number = float(number)
+            if limits[0] <= number <= limits[1] and (not whole or number.is_integer()):
+                return int(number) if whole else number + 0.0
+    except (ValueError, OverflowError):
+        pass
+    low, high = (f"{limit:,.0f}" if whole else f"{limit:g}" for limit in limits)
+    kind = "a whole number" if whole else "a number"
+    allowed = f"from {low} up" if math.isinf(limits[1]) else f"from {low} to {high}"
+    raise InputError(f"{key} = {quoted(value)} is not allowed. It must be {kind} {allowed}.")
+
+
+def number(
+    default: float,
+    limits: tuple[float, float],
+    slider: tuple[float, float] | None = None,
+    **described: str,
+) -> Any:
+    """A numeric key. It takes whole numbers if its default is an int."""
+    whole = isinstance(default, int)
+
+    def read(key: str, value: Any) -> Any:
+        return read_number(key, value, limits, whole)
+
+    return Key(default, read, limits=limits, slider=slider, whole=whole, choices=(), **described)
+
+
+def choice(spellings: Mapping[str, tuple[str, ...]], **described: str) -> Any:
+    """A key that takes one of several names. The first is its default."""
+
+    def read(key: str, value: Any) -> str:
+        return choose(key, value, spellings)
+
+    names = tuple(spellings)
+    return Key(names[0], read, limits=None, slider=None, whole=False, choices=names, **described)
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def match_keys(values: Mapping[str, Any], known: Iterable[str], prefix: str = "") -> dict[str, Any]:
+    """`values` under the right spelling of each key."""
+    names = {plain(name): name for name in known}
+    matched: dict[str, Any] = {}
+    for key, value in values.items():
+        name = names.get(plain(str(key)))
+        if name is None:
+            raise InputError(
+                f"{quoted(prefix + str(key))} is not a key here."
+                f"{suggestion(str(key), names.values())} Allowed: {', '.join(names.values())}."
+            )
+        if name in matched:
+            raise InputError(f"{prefix}{name} is given twice.")
+        matched[name] = value
+    return matched
+
+
+class Settings(param.Parameterized):
+    """Values for the Keys of a class. Two with the same table are equal."""
+
+    prefix: ClassVar[str] = ""
+
+    def __init__(self, /, **values: Any) -> None:
+        super().__init__(**self.checked(values))
+
+    @classmethod
+    def declared(cls) -> dict[str, Key]:
+        found = cls.param.objects(instance=False).items()
+        return {name: key for name, key in found if isinstance(key, Key)}
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        keys = cls.declared()
+        matched = match_keys(values, keys, cls.prefix)
+        return {name: keys[name].read(cls.prefix + name, value) for name, value in matched.items()}
+
+    def table(self) -> dict[str, Any]:
+        """The keys and values as a file holds them."""
+        return {name: getattr(self, name) for name in self.declared()}
+
+    @cached_property
+    def _identity(self) -> str:
+        return repr(self.table())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{key}={value!r}" for key, value in self.table().items())
+        return f"{type(self).__name__}({values})"
+
+    __str__ = __repr__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (type(self), self.table())
+
+
+def _rebuild(kind: type[Settings], table: dict[str, Any]) -> Settings:
+    return kind(**table)

@@ -1,0 +1,1 @@
+"""κ, the metric f, rates and their status, and one-step laws."""

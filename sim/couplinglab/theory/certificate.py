@@ -1,0 +1,181 @@
+"""The rate that a scenario's metric proves for the process being run, and its status."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+from couplinglab.theory.concave import LINEAR, Concave
+from couplinglab.theory.diffusion import DiffusionInequality
+from couplinglab.theory.geometry import Geometry, geometry_of
+from couplinglab.theory.inequality import SMALLEST_RATE, Inequality, Status, decay_factor
+
+if TYPE_CHECKING:
+    from couplinglab.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class Fallback:
+    """E ρ ≤ prefactor·decay·E ρ*, where ρ* is the same metric built on a contracting `f`."""
+
+    prefactor: float
+    rate: float
+    f: Concave
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Certificate:
+    """`rate` is per unit time. It can be negative, and is None where no inequality applies."""
+
+    scenario: Scenario
+    status: Status
+    rate: float | None
+    # What the status means here, or why there is no rate.
+    reason: str
+    f: Concave
+    inequality: Inequality | None
+    # The local rate at each distance that was checked.
+    radii: Floats
+    local_rates: Floats
+    best_rate: float | None
+    # The same f's rate for the diffusion under reflection, without a jump.
+    diffusion_rate: float
+    R0: float
+    R1: float
+    fallback: Fallback | None = None
+
+    @property
+    def is_bound(self) -> bool:
+        return self.status in ("certified", "regional")
+
+    @property
+    def failures(self) -> list[tuple[float, float]]:
+        """The stretches of r on which the inequality fails. The last may end at ∞."""
+        return [] if self.status != "none" else _failures(self.radii, self.local_rates)
+
+    def __repr__(self) -> str:
+        rate = "no rate" if self.rate is None else f"rate {self.rate:.4g}"
+        return f"<Certificate: {rate}, {self.status}. {self.reason}>"
+
+
+def certify(scenario: Scenario) -> Certificate:
+    """Work out the rate by quadrature. Nothing is simulated unless the status is `estimated`."""
+    diffusion, inequality = diffusion_of(scenario), inequality_of(scenario)
+    proof = None if isinstance(inequality, str) else inequality
+    f, known_rate, note = _chosen_f(scenario, proof, diffusion)
+    diffusion_rate = diffusion.rate(f) if known_rate is None else known_rate
+    radii = local_rates = np.empty(0)
+    rate, reason, fallback = None, str(inequality), None
+    status: Status = "none"
+    if proof is not None:
+        radii = proof.radii_for(f)
+        local_rates = proof.local_rates(f, radii)
+        rate = float(local_rates.min())
+        is_plain = isinstance(proof, DiffusionInequality) and proof.reflects and not proof.jump
+        if is_plain and known_rate is not None:
+            rate, status = known_rate, proof.status
+        elif rate > SMALLEST_RATE:
+            status = proof.status
+        else:
+            fallback = _fallback(proof, f, scenario)
+        reason = _promise(proof) if status != "none" else _refusal(proof, radii, local_rates)
+        if status == "none" and not is_plain and diffusion_rate > 0 and proof.reflects:
+            reason = f"This f contracts the diffusion (rate {diffusion_rate:.3g}), but not {reason}"
+        elif status == "none":
+            reason = f"This f does not contract {reason}"
+    return Certificate(
+        *(scenario, status, rate, f"{reason} {note}".strip(), f, proof, radii, local_rates),
+        proof.best.rate if proof and proof.best else None,
+        diffusion_rate,
+        *diffusion.radii_of_eberle,
+        fallback,
+    )
+
+
+def inequality_of(scenario: Scenario) -> Inequality | str:
+    """The sampler's inequality, shared by all scenarios that differ only in f or in their run."""
+    return _inequality(scenario.replace(f="optimal", handles=(), seed=1, pairs=1, duration=1.0))
+
+
+@lru_cache(maxsize=64)
+def _inequality(scenario: Scenario) -> Inequality | str:
+    return scenario.process.inequality(scenario)
+
+
+def diffusion_of(scenario: Scenario) -> DiffusionInequality:
+    """The inequality for the diffusion in the scenario's potential, under reflection."""
+    return _diffusion(geometry_of(scenario))
+
+
+@lru_cache(maxsize=64)
+def _diffusion(geometry: Geometry) -> DiffusionInequality:
+    return DiffusionInequality(geometry)
+
+
+def _chosen_f(
+    scenario: Scenario, proof: Inequality | None, diffusion: DiffusionInequality
+) -> tuple[Concave, float | None, str]:
+    """f, its rate for the diffusion if that holds by construction, and a note on any stand-in."""
+    name = scenario.metric.f
+    if name == "custom":
+        return Concave.from_handles(scenario.metric.handles), None, ""
+    if name == "optimal" and proof and proof.best:
+        is_diffusion = isinstance(proof, DiffusionInequality) and proof.reflects
+        return proof.best.f, proof.best.rate if is_diffusion else None, ""
+    if name == "optimal" and diffusion.best:
+        return *diffusion.best, "The diffusion's best f is used."
+    if name == "eberle" and diffusion.eberle:
+        return *diffusion.eberle, ""
+    if name == "cubic" and diffusion.cubic:
+        return diffusion.cubic, None, ""
+    missing = f"There is no {name} f for this potential, so f(r) = r is used."
+    return LINEAR, None, "" if name == "linear" else missing
+
+
+def _promise(proof: Inequality) -> str:
+    if proof.status == "certified":
+        return f"Holds for {proof.process}, from every pair of points."
+    if proof.status == "regional":
+        return f"Holds for {proof.process} while both chains are in {proof.region}."
+    return f"Estimated for {proof.process} from sampled pairs, so it is not a bound."
+
+
+def _failures(radii: Floats, local_rates: Floats) -> list[tuple[float, float]]:
+    failing = np.concatenate([[False], ~(local_rates > SMALLEST_RATE), [False]])
+    edges = np.concatenate([[0.0], (radii[1:] + radii[:-1]) / 2, [math.inf]])
+    changes = edges[np.flatnonzero(np.diff(failing))]
+    return [(float(start), float(end)) for start, end in changes.reshape(-1, 2)]
+
+
+def _refusal(proof: Inequality, radii: Floats, local_rates: Floats) -> str:
+    stretches = [
+        (f"r > {start:.3g}" if start else "every r")
+        if math.isinf(end)
+        else (f"{start:.3g} < r < {end:.3g}" if start else f"r < {end:.3g}")
+        for start, end in _failures(radii, local_rates)
+    ]
+    where = " and ".join(stretches[:2]) + (", among others" if stretches[2:] else "")
+    return f"{proof.process}: the inequality fails for {where}."
+
+
+def _fallback(proof: Inequality, f: Concave, scenario: Scenario) -> Fallback | None:
+    """Of the contracting functions at hand, the one whose bound is lowest halfway through."""
+    radii, jump = proof.radii_for(f), proof.jump
+    gap = float(np.linalg.norm(np.subtract(*scenario.starts))) + scenario.start_spread
+
+    def through(other: Concave, rate: float) -> Fallback:
+        ratio = float(((f(radii) + jump) / (other(radii) + jump)).max())
+        far_ratio = 1.0 if proof.region else float(f.slopes[-1] / other.slopes[-1])
+        return Fallback(max(ratio, far_ratio, 1.0), rate, other)
+
+    def halfway(option: Fallback) -> float:
+        decay = decay_factor(option.rate, proof.step, np.array(scenario.duration / 2))
+        return float(option.prefactor * decay * (option.f(gap) + jump))
+
+    options = [through(*rated) for rated in proof.sloped if proof.status != "estimated"]
+    return min(options, key=halfway, default=None)

@@ -1,0 +1,131 @@
+"""A potential's κ and stretch: closed forms where they exist, else a search over a stated box."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+from couplinglab.potentials.base import Curvature, Potential
+from couplinglab.potentials.landscape import landscape
+from couplinglab.theory.concave import integral
+from couplinglab.theory.search import least_over_pairs
+
+if TYPE_CHECKING:
+    from couplinglab.scenario import Scenario
+
+# The box covers the starts and every point where the density is above exp(−level) of its peak.
+BOX_LEVEL = 16.0
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """A function of the distance r, valid for all pairs or only for those in `region`."""
+
+    at: Callable[[Floats], Floats]
+    region: str = ""
+    longest: float = math.inf
+
+
+@dataclass(frozen=True)
+class Geometry:
+    potential: Potential
+    dimension: int
+    # The starts' least and greatest coordinates, where a box is needed.
+    span: tuple[tuple[float, float], ...] = ()
+
+    @cached_property
+    def known(self) -> Curvature | None:
+        return self.potential.curvature(self.dimension)
+
+    @cached_property
+    def box(self) -> tuple[Floats, Floats]:
+        """The lower and upper corners, in the potential's telling dimension."""
+        found = landscape(
+            self.potential, self.potential.telling_dimension(self.dimension), BOX_LEVEL
+        )
+        low, high = np.array(self.span).T if self.span else (found.low, found.high)
+        low, high = np.minimum(low, found.low), np.maximum(high, found.high)
+        unit = 10 ** (np.floor(np.log10(high - low + 1e-12)) - 1)
+        return np.floor(low / unit) * unit, np.ceil(high / unit) * unit
+
+    @property
+    def region(self) -> str:
+        sides = [f"[{low:.4g}, {high:.4g}]" for low, high in zip(*self.box, strict=True)]
+        return " × ".join(sides[:3] + ["…"] * (self.dimension > min(len(sides), 3)))
+
+    @cached_property
+    def kappa(self) -> Profile:
+        if self.known is not None:
+            return Profile(self.known.kappa)
+        return self._searched(lambda direction, chord: np.einsum("...i,...i", direction, chord))
+
+    def stretch(self, h: float, rotation: float = 0.0) -> Profile:
+        """The largest distance between x̂ and ŷ, after the drift of an Euler step."""
+        known = self.known
+        if known is not None and (exact := known.stretch) is not None:
+            # The rotation's square, and its product with the part of ∇U's chord across the gap.
+            spread = known.lipschitz - known.kappa(np.array([1e-9]))[0]
+            extra = h**2 * (rotation**2 + abs(rotation) * spread / 2)
+            return Profile(lambda r: np.sqrt(exact(r, h) ** 2 + extra * r**2))
+
+        def shrinkage(direction: Floats, chord: Floats) -> Floats:
+            moved = direction - h / 2 * chord
+            if rotation:
+                moved[..., :2] += h * rotation * direction[..., 1::-1] * [-1, 1]
+            return 1 - np.sqrt(np.einsum("...i,...i", moved, moved))
+
+        found = self._searched(shrinkage)
+        return Profile(lambda r: r * np.maximum(1 - found.at(r), 0), found.region, found.longest)
+
+    def _searched(self, score: Callable[[Floats, Floats], Floats]) -> Profile:
+        from scipy.interpolate import PchipInterpolator
+
+        radii, least = least_over_pairs(self.potential, *self.box, score)
+        curve = PchipInterpolator(radii, least)
+        return Profile(lambda r: curve(r.clip(radii[0], radii[-1])), self.region, radii[-1])
+
+    @cached_property
+    def reach(self) -> float:
+        """A distance that reflected pairs all but never exceed. All the work on f lies within."""
+        longest = min(self.kappa.longest, 1e7)
+        r = np.geomspace(longest * 1e-13, longest, 4000)
+        kappa = self.kappa.at(r)
+        settled = np.minimum.accumulate(kappa[::-1])[::-1] > 0
+        climb = integral(np.where(settled, r * kappa / 4, 0.0), r)
+        if climb[-1] > 25:
+            return float(np.interp(25, climb, r))
+        return longest if self.kappa.region else 10.0
+
+    def radii(self, count: int, longest: float) -> Floats:
+        """Where to check an inequality: evenly within `reach`, and on towards 0 and `longest`."""
+        even = np.linspace(0, self.reach, count + 1)[1:]
+        small = even[0] * np.geomspace(1e-4, 1, 12, endpoint=False)
+        large = np.geomspace(self.reach, min(longest, self.reach * 1e6), 72)[1:]
+        radii = np.unique(np.concatenate([small, even, large]))
+        return radii[radii <= longest * (1 + 1e-12)]
+
+
+# Equal geometries become one object, which remembers what it has worked out.
+_shared = lru_cache(maxsize=64)(Geometry)
+
+
+def geometry_of(scenario: Scenario) -> Geometry:
+    plain = _shared(scenario.potential, scenario.dimension, ())
+    if plain.known is not None and plain.known.stretch is not None:
+        return plain
+    low, high = plain.box
+    starts = scenario.starts[:, : len(low)]
+    if len(low) < scenario.dimension:
+        # The last side of the box stands for the length of all that remains.
+        starts[:, -1] = np.linalg.norm(scenario.starts[:, len(low) - 1 :], axis=1)
+    least, most = (pick(starts, axis=0) for pick in (np.min, np.max))
+    least, most = least - 4 * scenario.start_spread, most + 4 * scenario.start_spread
+    if (low <= least).all() and (most <= high).all():
+        return plain
+    return _shared(scenario.potential, scenario.dimension, tuple(zip(least, most, strict=True)))

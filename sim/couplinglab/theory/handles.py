@@ -1,0 +1,109 @@
+"""The handles by which a user reshapes f."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+from couplinglab.scenario.metric import MAX_BEND, Handles
+from couplinglab.theory.certificate import Certificate, diffusion_of
+from couplinglab.theory.concave import Concave
+from couplinglab.theory.inequality import Inequality
+
+COUNT = 7
+
+
+def tidy(handles: Floats) -> Handles:
+    """Handles with few enough digits to read in a file or a link."""
+    bends = handles[:, 1].clip(0, MAX_BEND)
+    bends = np.where(bends < 1e-6 * bends.max(), 0.0, bends)
+    rows = zip(handles[:, 0], bends, strict=True)
+    return tuple((float(f"{r:.4g}"), float(f"{bend:.4g}")) for r, bend in rows)
+
+
+def starting_handles(certificate: Certificate) -> Handles:
+    """Handles for an f close to the certificate's that keeps its proof, if it has one.
+
+    Merely reading the bend off at a few distances would lose the proof.
+    """
+    scenario, proof = certificate.scenario, certificate.inequality
+    if scenario.metric.f == "custom":
+        return scenario.metric.handles
+    usable = proof is not None and proof.best is not None and proof.reflects
+    guide = proof if proof is not None and usable else diffusion_of(scenario)
+    best = optimised_handles(guide)
+    if scenario.metric.f == "optimal" and certificate.f.bends.any():
+        return tidy(best)
+    radii = best[:, 0]
+    if certificate.f.corners:
+        radii = np.linspace(0, certificate.f.corners[-1], COUNT)
+    sampled = np.column_stack([radii, certificate.f.bend(radii)])
+    wanted = 0.9 * guide.rate(certificate.f)
+    blends = (sampled + share * (best - sampled) for share in np.linspace(0, 1, 11))
+    proving = (blend for blend in blends if guide.rate(Concave.from_handles(blend, 32)) >= wanted)
+    return tidy(next(proving, best) if wanted > 0 else sampled)
+
+
+@lru_cache(maxsize=64)
+def optimised_handles(proof: Inequality) -> Floats:
+    """COUNT handles, placed and raised to make the least local rate as large as possible."""
+    from scipy.optimize import minimize
+
+    if proof.best is None or proof.best.f.bends.max() * proof.reach < 1e-3:
+        return np.column_stack([np.linspace(0, proof.reach / 2, COUNT), np.zeros(COUNT)])
+    best, rate = proof.best
+    # Begin with handles over the stretch in which the best f loses most of its slope.
+    fallen = best.slopes <= best.slopes[-1] ** 0.75
+    span = float(best.nodes[min(fallen.argmax(), len(fallen) // 2)]) or proof.reach / 2
+    radii = np.linspace(0, span, COUNT)
+    height = float(best.bend(radii).max()) or 1 / span
+    # The inequality is checked at places that move with the handles, and beyond them.
+    places = np.concatenate([[1e-3], np.linspace(0, COUNT - 1, 6 * (COUNT - 1) + 1)[1:]])
+    beyond = np.concatenate([[1e-9], np.geomspace(0.03, 3, 7) * span / 2, [proof.radii[-1]]])
+
+    def unpack(values: Floats) -> Floats:
+        gaps, bends = values[: COUNT - 1], values[COUNT - 1 : -1]
+        return np.column_stack([span * np.cumsum([0, *gaps]), height * bends])
+
+    def margins(values: Floats) -> Floats:
+        handles = unpack(values)
+        r = np.interp(places, np.arange(COUNT), handles[:, 0])
+        r = np.minimum(np.concatenate([r, r[-1] + beyond]), proof.radii[-1])
+        f = Concave.from_handles(handles, 12)
+        # In units of bend, which keeps the problem well scaled.
+        excess = proof.local_rates(f, r) - rate * values[-1]
+        return np.tanh(excess * (f(r) + proof.jump) / (f.slope(r) + 1e-300) / (8 * height))
+
+    start = np.concatenate([np.diff(radii) / span, 1.1 * best.bend(radii) / height, [0.5]])
+    found = minimize(
+        lambda values: -values[-1],
+        start,
+        jac=lambda values: -np.eye(len(values))[-1],
+        method="SLSQP",
+        bounds=[(0.06, 0.6)] * (COUNT - 1) + [(0, 8)] * COUNT + [(-10, 1.1)],
+        constraints={"type": "ineq", "fun": margins},
+        options={"maxiter": 24, "ftol": 1e-3},
+    )
+    return unpack(found.x)
+
+
+def pulled(handles: Handles, r: float, value: float) -> Handles:
+    """The smallest change of bend that takes f(r) to `value`, or as near as a concave f can go."""
+    start = np.array(handles)
+    radii, most = start[:, 0], min(MAX_BEND, 60 / max(start[-1, 0], 1e-9) + start[:, 1].max())
+
+    def height(bends: Floats) -> float:
+        return float(Concave.from_handles(np.column_stack([radii, bends]), 24)(r))
+
+    bends = start[:, 1]
+    for _ in range(3):
+        # Move from the start along the direction in which f(r) changes fastest, staying concave.
+        nudges = np.eye(len(bends)) * 1e-6 * most
+        direction = height(bends) - np.array([height(bends + nudge) for nudge in nudges])
+        direction = direction / (abs(direction).max() + 1e-300)
+        low, high = -12.0, 12.0
+        for _ in range(20):
+            middle = (low + high) / 2
+            bends = (start[:, 1] + np.sinh(middle) * 1e-3 * most * direction).clip(0, most)
+            low, high = (middle, high) if height(bends) > value else (low, middle)
+    return tidy(np.column_stack([radii, bends]))

@@ -1,0 +1,84 @@
+"""The inequality that turns a concave f into a rate of contraction."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+from couplinglab.theory.concave import Concave
+
+Status = Literal["certified", "regional", "estimated", "none"]
+
+# A computed rate below this cannot be told from rounding.
+SMALLEST_RATE = 1e-7
+
+
+class Rated(NamedTuple):
+    f: Concave
+    rate: float
+
+
+class Inequality(ABC):
+    """At each distance r, the slowest relative decay of E ρ among pairs that far apart.
+
+    The least of these local rates is the rate that f proves.
+    """
+
+    # What it is about, as in "the Euler chain at h = 0.01".
+    process: str
+    # The time that a step takes, or 0 in continuous time.
+    step: float
+    jump: float
+    # Whether the noise moves the gap, so that bending f helps.
+    reflects: bool
+    # The distances that are checked, and where they come from if not from all pairs.
+    radii: Floats
+    region: str = ""
+    # The distance within which f's shape matters.
+    reach: float
+
+    @abstractmethod
+    def local_rates(self, f: Concave, radii: Floats) -> Floats: ...
+
+    @abstractmethod
+    def _best_f(self) -> Concave | None:
+        """The best candidate for the highest rate, which is then checked like any other f."""
+
+    @property
+    def status(self) -> Status:
+        """What a positive rate from it promises."""
+        return "regional" if self.region else "certified"
+
+    def radii_for(self, f: Concave) -> Floats:
+        """`radii`, and more around the corners of f's bend."""
+        around = np.sqrt(self.step) * np.array([-2, -1, 1, 2, 4, 6, 8])
+        near = np.add.outer(f.corners, [0.0, 1e-9 * self.reach, *around]).ravel()
+        return np.union1d(self.radii, near[(near > self.radii[0]) & (near < self.radii[-1])])
+
+    def rate(self, f: Concave) -> float:
+        return float(self.local_rates(f, self.radii_for(f)).min())
+
+    @cached_property
+    def best(self) -> Rated | None:
+        """The f with the highest rate, or None if no positive rate is found."""
+        f = self._best_f()
+        rated = None if f is None else Rated(f, self.rate(f))
+        return rated if rated and rated.rate > SMALLEST_RATE else None
+
+    @cached_property
+    def sloped(self) -> list[Rated]:
+        """Contracting functions that give up some of the best rate to keep a steeper far slope."""
+        if self.best is None:
+            return []
+        blends = [self.best.f.with_line(share) for share in np.geomspace(1e-5, 0.3, 14)]
+        rated = [self.best, *(Rated(f, self.rate(f)) for f in blends)]
+        return [entry for entry in rated if entry.rate > SMALLEST_RATE]
+
+
+def decay_factor(rate: float, step: float, times: Floats) -> Floats:
+    """What `rate` leaves of E ρ after `times`: exp(−c·t), or (1 − c·h)ⁿ for a chain."""
+    if step == 0:
+        return np.exp(-rate * times)
+    return max(1 - rate * step, 0.0) ** np.rint(times / step)
