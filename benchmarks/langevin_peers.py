@@ -100,7 +100,9 @@ def _scalar_loop(
                     gain = allowance + energy[chain] - new_energy
                     for i in range(d if adjusted else 0):
                         old, now = gradient[chain, i], new_gradient[chain, i]
-                        gain += ((new[chain, i] - x[chain, i]) / 2 + h / 8 * (old - now)) * (old + now)
+                        gain += ((new[chain, i] - x[chain, i]) / 2 + h / 8 * (old - now)) * (
+                            old + now
+                        )
                     if gain > 0 or not adjusted:
                         energy[chain] = new_energy
                         for i in range(d):
@@ -139,7 +141,9 @@ def _jax_run(d: int, pairs: int, steps: int, h: float, adjusted: bool, key: obje
             return (new, energy, new_gradient), None
         move = (new - x) / 2 + h / 8 * (gradient - new_gradient)
         moves = energy - new_energy + (move * (gradient + new_gradient)).sum(1) + waits[1] > 0
-        x, gradient = (jnp.where(moves[:, None], *both) for both in ((new, x), (new_gradient, gradient)))
+        x, gradient = (
+            jnp.where(moves[:, None], *both) for both in ((new, x), (new_gradient, gradient))
+        )
         return (x, jnp.where(moves, new_energy, energy), gradient), None
 
     def record(state, key):

@@ -108,7 +108,7 @@ def _summarised(distances: Floats) -> Floats:
 def _weights(scenario: Scenario, segment: Segment) -> Floats:
     values = parse(scenario.metric.lyapunov_function)(segment.positions)
     gaps = segment.distances.max(axis=2)
-    if not (values >= 0).all(axis=1)[np.isfinite(gaps)].all():
+    if not (values.min(axis=1)[np.isfinite(gaps)] >= 0).all():
         raise InputError("metric.lyapunov_function is negative or undefined where a chain went.")
     return np.where(gaps > 0, values.sum(axis=1), 0.0)
 

@@ -46,8 +46,13 @@ def _call(_: Any, address: Any, x: Any, gradient: Any, energy: Any, head: Any, v
 
 
 @inline
-def evaluate_block(field: Field, d: int, x: Floats, gradient: Floats, energy: Floats) -> None:
-    """Write ∇U, and U into the first of the two rows of `energy`."""
+def evaluate_block(
+    field: Field, d: int, x: Floats, gradient: Floats, energy: Floats, rows: int
+) -> None:
+    """Write U into the first of the two rows of `energy`, and at least `rows` rows of ∇U.
+
+    Any later row of ∇U is 2·x times the second row of `energy`, and need not be stored.
+    """
     for lane in range(LANES):
         energy[lane] = 0.0
     for i in range(field.head, d):
@@ -55,7 +60,7 @@ def evaluate_block(field: Field, d: int, x: Floats, gradient: Floats, energy: Fl
         for lane in range(LANES):
             energy[lane] += row[lane] * row[lane]
     _call(field.address, x, gradient, energy, field.head, field.parameters)
-    for i in range(field.head, d):
+    for i in range(field.head, rows):
         row, slope = x[i * LANES :], gradient[i * LANES :]
         for lane in range(LANES):
             slope[lane] = 2.0 * energy[LANES + lane] * row[lane]
@@ -71,7 +76,7 @@ def evaluate_points(field: Field, points: Floats, energies: Floats, gradients: F
         for lane in range(used):
             for i in range(d):
                 x[i * LANES + lane] = points[first + lane, i]
-        evaluate_block(field, d, x, gradient, energy)
+        evaluate_block(field, d, x, gradient, energy, d)
         for lane in range(used):
             energies[first + lane] = energy[lane]
             for i in range(d):

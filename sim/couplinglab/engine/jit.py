@@ -17,12 +17,13 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 import platformdirs
+from numba.core.compiler import Compiler
 
 from couplinglab.errors import InputError
 from couplinglab.files import replacing
 
 # Pairs advance in blocks of this many, so that every inner loop is a run of vector instructions.
-LANES = 64
+LANES = 128
 
 # Full fastmath would make isfinite(nan) true.
 FLAGS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
@@ -72,18 +73,29 @@ def kernel(function: F) -> F:
         return numba.njit(nogil=True, cache=True, **FLAGS)(function)
 
 
+class _DistinctArrays(Compiler):
+    """Promises LLVM that arguments do not overlap, as `restrict` does in C."""
+
+    def define_pipelines(self) -> Any:
+        self.state.flags.noalias = True
+        return super().define_pipelines()
+
+
 def inline(function: F) -> F:
-    """Compile a piece of a kernel, to be merged into its caller. It cannot allocate arrays."""
+    """Compile a piece of a kernel, to be merged into its caller.
+
+    It cannot allocate arrays, and an array that it writes must not overlap another argument.
+    """
     # Without Numba's runtime a slice costs no atomic reference count.
     options = {"forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
     with _own_cache():
-        return numba.njit(cache=True, **options, **FLAGS)(function)
+        return numba.njit(cache=True, pipeline_class=_DistinctArrays, **options, **FLAGS)(function)
 
 
 def callback(function: Callable[..., Any], signature: str, *, keep: bool = True) -> Any:
     """Compile a function that kernels call by its `.address`, valid while the result lives."""
     with _own_cache():
-        return numba.cfunc(signature, cache=keep, **FLAGS)(function)
+        return numba.cfunc(signature, cache=keep, pipeline_class=_DistinctArrays, **FLAGS)(function)
 
 
 def generated_callback(source: str, name: str, signature: str, *, keep: bool) -> Any:

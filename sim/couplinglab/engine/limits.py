@@ -37,7 +37,15 @@ class Budget:
                 f" {self.whose} is {self.total:.2g}. pairs = {int(self.total / cost)} would fit."
             )
 
+    def fitted(self, scenario: Scenario) -> Scenario:
+        """`scenario` with as many of its pairs as fit. It is refused if one pair is too much."""
+        self.check(scenario.replace(pairs=1))
+        most = int(self.total / max(scenario.process.cost(scenario), 1.0))
+        return scenario.replace(pairs=min(scenario.pairs, max(most, 1)))
 
+
+# For the runs behind a view, which should take a fraction of a second each.
+GLANCE_BUDGET = Budget("a view's limit", per_pair=2e7, total=4e7)
 LIBRARY_BUDGET = Budget("the limit", per_pair=1e9, total=1e13)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from couplinglab.arrays import Floats
+from couplinglab.arrays import Floats, Integers
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
@@ -28,7 +28,7 @@ class Recording:
     histogram: Floats
     # The share of pairs that are apart or lost, and the number that are lost.
     unmet: Floats
-    lost: Floats
+    lost: Integers
     # The mean of (V(x) + V(y))·1{x ≠ y}, or zeros if the metric has no Lyapunov term.
     mean_weight: Floats
     # The first pairs one by one, for errors that need whole paths: distances as (time, pair,

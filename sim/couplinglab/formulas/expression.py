@@ -103,7 +103,8 @@ def symbol(name: str) -> Expression:
     return _shared("symbol", (), 0.0, name)
 
 
-ZERO, ONE = number(0), number(1)
+ZERO: Expression = number(0)
+ONE: Expression = number(1)
 
 
 def apply(operation: str, *operands: Expression | float) -> Expression:

@@ -46,6 +46,8 @@ class Potential(Settings):
     starts: ClassVar[tuple[tuple[float, ...], ...]] = ((-1.0, 0.6), (1.0, -0.4))
     # True where U is infinite outside a region, so that a gradient step cannot follow it.
     has_walls: ClassVar[bool] = False
+    # Built-in potentials are known to confine, and are few enough to keep compiled on disk.
+    is_built_in: ClassVar[bool] = True
 
     def __init__(self, /, **values: Any) -> None:
         values.pop("name", None)
@@ -96,8 +98,6 @@ class WrittenPotential(Potential):
     """
 
     text: ClassVar[str]
-    # Built-in kernels are few, so they stay on disk.
-    keep_compiled: ClassVar[bool] = True
 
     @cached_property
     def parsed(self) -> Formula:
@@ -123,7 +123,7 @@ class WrittenPotential(Potential):
     def field(self, dimension: int) -> Field:
         constants, head = self.constants(dimension), self.parsed.head
         symbols = tuple(map(symbol, constants))
-        function = field_function(self.energy, head, symbols, self.keep_compiled)
+        function = field_function(self.energy, head, symbols, self.is_built_in)
         self._compiled.add(function)
         return Field(function.address, head, np.array(list(constants.values()), dtype=float))
 

@@ -8,6 +8,8 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.potentials.base import Potential
 
+# Where U is this far above its least value, chains all but never go.
+BOX_LEVEL = 16.0
 # A low region that reaches this far counts as unbounded.
 _FAR = 1e6
 _CLOUD, _ROUNDS = 768, 24
@@ -23,12 +25,15 @@ class Landscape:
     confines: bool
     finite: bool
 
-    @property
-    def problem(self) -> str:
-        """What is wrong with the potential, if anything."""
-        if not self.confines:
-            return "U does not confine: it stays low far out, so there is no equilibrium to reach."
-        return "" if self.finite else "U is not finite everywhere that the chains can step."
+
+def problem_with(potential: Potential, dimension: int) -> str:
+    """What is wrong with a potential that a user supplied, if anything."""
+    if potential.is_built_in:
+        return ""
+    found = landscape(potential, potential.telling_dimension(dimension), BOX_LEVEL)
+    if not found.confines:
+        return "U does not confine: it stays low far out, so there is no equilibrium to reach."
+    return "" if found.finite else "U is not finite everywhere that the chains can step."
 
 
 @lru_cache(maxsize=64)

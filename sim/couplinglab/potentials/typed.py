@@ -28,7 +28,7 @@ class Typed(WrittenPotential):
     name = param.String("formula")
     title, menu_order = "Your own formula", 1000
     aliases = ("custom",)
-    keep_compiled = False
+    is_built_in = False
 
     formula: Any = Key("2(x^2 - 1)^2 + a x", read_formula, label="U(x) =", doc="The potential.")
     stiffness = stiffness_key("Curvature of the coordinates after the last one named.")

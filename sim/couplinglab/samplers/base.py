@@ -14,6 +14,7 @@ from couplinglab.engine.jit import LANES
 from couplinglab.registry import Registry
 
 if TYPE_CHECKING:
+    from couplinglab.engine.recording import Recording
     from couplinglab.scenario import Scenario
     from couplinglab.theory.inequality import Inequality
 
@@ -123,6 +124,10 @@ class Sampler(ABC):
     def remarks(self, scenario: Scenario) -> list[str]:
         """What a user should know of this run, such as why its pairs cannot meet."""
         return []
+
+    def shares(self, recording: Recording) -> dict[str, float]:
+        """Named outcomes and their shares, which add up to 1. The page shows them as a tally."""
+        return {}
 
     def remedy(self, scenario: Scenario) -> dict[str, float]:
         """A change of keys to try when pairs blow up."""

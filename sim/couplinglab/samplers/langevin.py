@@ -21,8 +21,11 @@ from couplinglab.theory.chain import EulerInequality
 from couplinglab.theory.diffusion import DiffusionInequality
 from couplinglab.theory.geometry import geometry_of
 from couplinglab.theory.inequality import Inequality
+from couplinglab.theory.mala import mala_inequality
+from couplinglab.theory.weighted import weighted_inequality
 
 if TYPE_CHECKING:
+    from couplinglab.engine.recording import Recording
     from couplinglab.scenario import Scenario
 
 _LINKS = {
@@ -169,7 +172,7 @@ class Euler(_Overdamped):
         if scenario.coupling == "reflection":
             return "A mirrored step throws a close pair about √h apart, whatever f is."
         if scenario.metric.lyapunov:
-            return "No rate is computed with a Lyapunov term."
+            return weighted_inequality(scenario)
         return EulerInequality.of(scenario, reflects=scenario.coupling != "synchronous")
 
 
@@ -185,7 +188,11 @@ class Mala(_Overdamped):
         return ("step_size", "lag")
 
     def inequality(self, scenario: Scenario) -> Inequality | str:
-        return "No rate is computed for MALA, and Euler's is not a bound for it."
+        return mala_inequality(scenario)
+
+    def shares(self, recording: Recording) -> dict[str, float]:
+        accepted = recording.acceptance or 0.0
+        return {"accepted": accepted, "rejected": 1 - accepted}
 
 
 for _sampler in (Langevin, Euler, Mala):

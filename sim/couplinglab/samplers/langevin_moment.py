@@ -42,7 +42,7 @@ def explain_step(scenario: Scenario, pair: int, time: float, h: float, link: Lin
     marks, verdicts = [], []
     for i, role in enumerate(("together",) if together else _ROLES):
         start, drift, end = (tuple(points[i, :2]) for points in (before, drifted, proposals))
-        marks += [Mark("dashed", role, start, drift), Mark("arrow", role, drift, end)]  # type: ignore[arg-type]
+        marks += [Mark("dashed", role, start, drift), Mark("arrow", role, drift, end)]
         if adjusted:
             moved = np.array_equal(after[i], proposals[i])
             marks += [] if moved else [Mark("cross", "warning", end, text="rejected")]

@@ -57,6 +57,8 @@ class Chain(NamedTuple):
     x: Floats
     gradient: Floats
     energy: Floats
+    # Rows of the gradient that are stored. In many dimensions memory is the bottleneck.
+    rows: int
 
 
 @inline
@@ -77,8 +79,8 @@ def copy_rows(source: Floats, target: Floats, rows: int) -> None:
 
 @inline
 def _forces(field: Field, rule: Rule, d: int, chain: Chain) -> None:
-    x, gradient, energy = chain
-    evaluate_block(field, d, x, gradient, energy)
+    x, gradient, energy, rows = chain
+    evaluate_block(field, d, x, gradient, energy, rows)
     if rule.rotation != 0.0:
         for lane in range(LANES):
             gradient[lane] += 2.0 * rule.rotation * x[LANES + lane]
@@ -87,19 +89,33 @@ def _forces(field: Field, rule: Rule, d: int, chain: Chain) -> None:
 
 @inline
 def _moved(chain: Chain, x: Floats) -> Chain:
-    return Chain(x, chain.gradient, chain.energy)
+    return Chain(x, chain.gradient, chain.energy, chain.rows)
 
 
 @inline
-def _drifted(h: float, x: float, gradient: float) -> float:
-    return x - 0.5 * h * gradient
+def _place(row: int, lane: int) -> np.uint64:
+    """Unsigned, so that no check for a negative index is compiled."""
+    return np.uint64(row * LANES + lane)
+
+
+@inline
+def _slope(chain: Chain, row: int, lane: int) -> float:
+    if row < chain.rows:
+        return chain.gradient[_place(row, lane)]
+    return 2.0 * chain.energy[LANES + lane] * chain.x[_place(row, lane)]
+
+
+@inline
+def _drifted(h: float, chain: Chain, row: int, lane: int) -> float:
+    return chain.x[_place(row, lane)] - 0.5 * h * _slope(chain, row, lane)
 
 
 @inline
 def _propose_alone(h: float, d: int, chain: Chain, noise: Floats, out: Floats) -> None:
-    root = math.sqrt(h)
-    for i in range(d * LANES):
-        out[i] = _drifted(h, chain.x[i], chain.gradient[i]) + root * noise[i]
+    for row in range(d):
+        for lane in range(LANES):
+            i = _place(row, lane)
+            out[i] = _drifted(h, chain, row, lane) + math.sqrt(h) * noise[i]
 
 
 @inline
@@ -113,19 +129,16 @@ def _propose_together(
     sums: Floats,
 ) -> None:
     """Both proposals. The first row of `sums` is left positive where they coincide."""
-    (x, x_gradient, _), (y, y_gradient, _) = pair
-    x_out, y_out = out
-    h, link = rule.step, rule.link
-    root = math.sqrt(h)
+    (x, y), (x_out, y_out) = pair, out
+    h, root = rule.step, math.sqrt(rule.step)
     for lane in range(2 * LANES):
         sums[lane] = 0.0
-    for at in range(0, d * LANES, LANES):
+    for row in range(d):
         for lane in range(LANES):
-            i = np.uint64(at + lane)
-            gap = _drifted(h, x[i], x_gradient[i]) - _drifted(h, y[i], y_gradient[i])
+            gap = _drifted(h, x, row, lane) - _drifted(h, y, row, lane)
             sums[lane] += gap * gap
-            sums[LANES + lane] += gap * noise[i]
-    if link == Link.MAXIMAL.value:
+            sums[LANES + lane] += gap * noise[_place(row, lane)]
+    if rule.link == Link.MAXIMAL.value:
         for lane in range(LANES):
             square, along = sums[lane], root * sums[LANES + lane]
             # Y takes X's proposal with probability exp(−(square/2 + along)/h), capped at 1.
@@ -134,17 +147,25 @@ def _propose_together(
     else:
         for lane in range(LANES):
             square, along = sums[lane], root * sums[LANES + lane]
-            mirrored = (link == Link.REFLECTION.value) & (square > 0.0)
+            mirrored = (rule.link == Link.REFLECTION.value) & (square > 0.0)
             sums[lane] = -1.0
             sums[LANES + lane] = 2.0 * along / square if mirrored else 0.0
-    for at in range(0, d * LANES, LANES):
+    for row in range(d):
         for lane in range(LANES):
-            i = np.uint64(at + lane)
-            gap = _drifted(h, x[i], x_gradient[i]) - _drifted(h, y[i], y_gradient[i])
-            x_new = _drifted(h, x[i], x_gradient[i]) + root * noise[i]
-            y_new = _drifted(h, y[i], y_gradient[i]) + root * noise[i] - sums[LANES + lane] * gap
+            i = _place(row, lane)
+            x_drifted, y_drifted = _drifted(h, x, row, lane), _drifted(h, y, row, lane)
+            x_new = x_drifted + root * noise[i]
+            y_new = y_drifted + root * noise[i] - sums[LANES + lane] * (x_drifted - y_drifted)
             x_out[i] = x_new
             y_out[i] = x_new if sums[lane] > 0.0 else y_new
+
+
+@inline
+def _keep_where(verdict: Floats, source: Floats, target: Floats, rows: int) -> None:
+    for row in range(rows):
+        for lane in range(LANES):
+            old, new = target[_place(row, lane)], source[_place(row, lane)]
+            target[_place(row, lane)] = new if verdict[lane] > 0.0 else old
 
 
 @inline
@@ -152,23 +173,16 @@ def _accept_or_reject(
     h: float, d: int, chain: Chain, proposal: Chain, allowance: Floats, verdict: Floats
 ) -> None:
     """Metropolis–Hastings against the Exp(1) `allowance`. `verdict` is left positive on a move."""
-    (x, gradient, energy), (new_x, new_gradient, new_energy) = chain, proposal
     for lane in range(LANES):
-        verdict[lane] = allowance[lane] + energy[lane] - new_energy[lane]
-    for at in range(0, d * LANES, LANES):
+        verdict[lane] = allowance[lane] + chain.energy[lane] - proposal.energy[lane]
+    for row in range(d):
         for lane in range(LANES):
-            i = np.uint64(at + lane)
-            move = 0.5 * (new_x[i] - x[i]) + 0.125 * h * (gradient[i] - new_gradient[i])
-            verdict[lane] += move * (gradient[i] + new_gradient[i])
-    for lane in range(LANES):
-        old, new = energy[lane], new_energy[lane]
-        energy[lane] = new if verdict[lane] > 0.0 else old
-    for at in range(0, d * LANES, LANES):
-        for lane in range(LANES):
-            i = np.uint64(at + lane)
-            old, new, old_slope, new_slope = x[i], new_x[i], gradient[i], new_gradient[i]
-            x[i] = new if verdict[lane] > 0.0 else old
-            gradient[i] = new_slope if verdict[lane] > 0.0 else old_slope
+            old, new = _slope(chain, row, lane), _slope(proposal, row, lane)
+            move = proposal.x[_place(row, lane)] - chain.x[_place(row, lane)]
+            verdict[lane] += (0.5 * move + 0.125 * h * (old - new)) * (old + new)
+    _keep_where(verdict, proposal.x, chain.x, d)
+    _keep_where(verdict, proposal.gradient, chain.gradient, chain.rows)
+    _keep_where(verdict, proposal.energy, chain.energy, 2)
 
 
 @inline
@@ -177,9 +191,9 @@ def _measure(
 ) -> None:
     for lane in range(2 * LANES):
         sums[lane] = 0.0
-    for at in range(0, d * LANES, LANES):
+    for row in range(d):
         for lane in range(LANES):
-            i = np.uint64(at + lane)
+            i = _place(row, lane)
             sums[lane] += (x[i] - y[i]) ** 2
             sums[LANES + lane] += x[i] ** 2 + y[i] ** 2
     for lane in range(LANES):
@@ -203,16 +217,15 @@ def _advance_block(
 ) -> None:
     d, h = blocks.points.shape[2] // LANES, rule.step
     wide, narrow = blocks.wide_scratch, blocks.narrow_scratch
-    x, y = Chain(wide[0], wide[4], narrow[0]), Chain(wide[1], wide[5], narrow[1])
+    rows = max(field.head, 2 if rule.rotation != 0.0 else 0)
+    x, y = Chain(wide[0], wide[4], narrow[0], rows), Chain(wide[1], wide[5], narrow[1], rows)
     # The noise and the proposals' gradients are needed one at a time, so they share their rows.
-    new_x, new_y = Chain(wide[2], wide[6], narrow[2]), Chain(wide[3], wide[6], narrow[2])
-    noise, sums, allowance, x_verdict, y_verdict = (
-        wide[6],
-        narrow[3],
-        narrow[4],
-        narrow[5],
-        narrow[6],
+    new_x, new_y = (
+        Chain(wide[2], wide[6], narrow[2], rows),
+        Chain(wide[3], wide[6], narrow[2], rows),
     )
+    noise, sums, allowance = wide[6], narrow[3], narrow[4]
+    x_verdict, y_verdict = narrow[5], narrow[6]
     x_streams, y_streams = blocks.streams[block, 0], blocks.streams[block, 1]
     met_at, accepted = blocks.met_at[block], blocks.accepted[block]
     copy_rows(blocks.points[block, 0], x.x, d)

@@ -36,7 +36,7 @@ def write_toml(table: dict[str, Any]) -> str:
 
 def flatten(table: dict[str, Any]) -> dict[str, Any]:
     """The same values under dotted keys, such as potential.barrier."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         inner = value if isinstance(value, dict) else {None: value}
         flat |= {f"{key}.{name}" if name else key: entry for name, entry in inner.items()}

@@ -218,10 +218,15 @@ class Scenario(Settings):
     @classmethod
     def from_link(cls, link: str) -> Scenario:
         """Read a whole address or its query. Keys that it leaves out take their defaults."""
-        values = forms.read_link(link)
+        return cls.from_keys(forms.read_link(link))
+
+    @classmethod
+    def from_keys(cls, values: Mapping[str, Any]) -> Scenario:
+        """A scenario from keys as `replace` takes them, with defaults for the rest."""
         _read_version("version", values.get("version", FORMAT_VERSION))
         top, inner = _sorted_by_table(values, {})
-        return cls(**inner | top)
+        tables: dict[str, Any] = dict(inner)
+        return cls(**tables | top)
 
     def to_toml(self) -> str:
         return forms.write_toml(self._saved_table())

@@ -69,7 +69,8 @@ def certify(scenario: Scenario) -> Certificate:
     proof = None if isinstance(inequality, str) else inequality
     f, known_rate, note = _chosen_f(scenario, proof, diffusion)
     diffusion_rate = diffusion.rate(f) if known_rate is None else known_rate
-    radii = local_rates = np.empty(0)
+    radii: Floats = np.empty(0)
+    local_rates: Floats = np.empty(0)
     rate, reason, fallback = None, str(inequality), None
     status: Status = "none"
     if proof is not None:
@@ -84,7 +85,7 @@ def certify(scenario: Scenario) -> Certificate:
         else:
             fallback = _fallback(proof, f, scenario)
         reason = _promise(proof) if status != "none" else _refusal(proof, radii, local_rates)
-        if status == "none" and not is_plain and diffusion_rate > 0 and proof.reflects:
+        if status == "none" and not is_plain and diffusion_rate > SMALLEST_RATE and proof.reflects:
             reason = f"This f contracts the diffusion (rate {diffusion_rate:.3g}), but not {reason}"
         elif status == "none":
             reason = f"This f does not contract {reason}"

@@ -43,7 +43,7 @@ class DiffusionInequality(Inequality):
             low, high = (low, middle) if self.steepest(math.exp(middle)) is None else (middle, high)
         # The rate holds by construction. Checking it again would cancel it away on a high barrier.
         f = self.steepest(math.exp(low))
-        return f and Rated(f, math.exp(low))
+        return None if f is None else Rated(f, math.exp(low))
 
     def steepest(self, rate: float) -> Concave | None:
         """Of all concave f with this rate, the one that bends least. None if there is no such f.

@@ -12,15 +12,12 @@ import numpy as np
 
 from couplinglab.arrays import Floats
 from couplinglab.potentials.base import Curvature, Potential
-from couplinglab.potentials.landscape import landscape
+from couplinglab.potentials.landscape import BOX_LEVEL, landscape
 from couplinglab.theory.concave import integral
 from couplinglab.theory.search import least_over_pairs
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
-
-# The box covers the starts and every point where the density is above exp(−level) of its peak.
-BOX_LEVEL = 16.0
 
 
 @dataclass(frozen=True, eq=False)

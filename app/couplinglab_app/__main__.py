@@ -1,0 +1,3 @@
+from couplinglab_app.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,39 @@
+"""print the proven rate and its status"""
+
+import argparse
+
+from couplinglab_app import terminal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    terminal.add_scenario_arguments(parser)
+    terminal.add_json_argument(parser)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from couplinglab import certify
+    from couplinglab.potentials.landscape import problem_with
+    from couplinglab_app import wording
+
+    scenario = terminal.scenario_from(arguments)
+    result = certify(scenario)
+    problem = problem_with(scenario.potential, scenario.dimension)
+    if arguments.json:
+        keys = ("status", "rate", "R0", "R1", "reason", "best_rate", "diffusion_rate", "failures")
+        other = result.fallback and {
+            "prefactor": result.fallback.prefactor,
+            "rate": result.fallback.rate,
+        }
+        values = {key: getattr(result, key) for key in keys}
+        terminal.print_json(values | {"fallback": other, "remarks": [problem] * bool(problem)})
+        return
+    rows = {
+        "scenario": f"{wording.headline(scenario)}, f = {scenario.metric.f}",
+        "rate": wording.rate_phrase(result),
+        "meaning": result.reason,
+        "other bound": wording.fallback_phrase(result),
+        "best f's rate": f"{result.best_rate:.4g}" if result.best_rate else "",
+        "R0, R1": f"{result.R0:.4g}, {result.R1:.4g}",
+        "note": problem,
+    }
+    terminal.print_rows(rows)

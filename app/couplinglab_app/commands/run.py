@@ -1,0 +1,66 @@
+"""simulate a scenario and summarise it"""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from couplinglab_app import terminal
+
+if TYPE_CHECKING:
+    from couplinglab import Decay
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    terminal.add_scenario_arguments(parser)
+    terminal.add_threads_argument(parser)
+    terminal.add_json_argument(parser)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from couplinglab import decay
+    from couplinglab_app.wording import remarks
+
+    scenario = terminal.scenario_from(arguments)
+    result = decay(terminal.simulate_with_progress(scenario, arguments.threads))
+    if arguments.json:
+        terminal.print_json(_values(result) | {"remarks": remarks(scenario)})
+    else:
+        terminal.print_rows(_summary(result) | {"note": " ".join(remarks(scenario))})
+
+
+def _values(result: Decay) -> dict[str, Any]:
+    recording, fit = result.recording, result.fit
+    return {
+        **{key: getattr(recording, key) for key in ("time", "unmet", "mean_distance")},
+        "mean_rho": result.mean_rho,
+        "mean_rho_low": result.band[0],
+        "mean_rho_high": result.band[1],
+        "bound": result.bound,
+        "fallback_bound": result.fallback_bound,
+        **{key: getattr(result.certificate, key) for key in ("status", "rate", "reason")},
+        "fit": fit and {"rate": fit.rate, "error": fit.error, "window": fit.window},
+        **{key: getattr(recording, key) for key in ("diverged", "acceptance", "final", "tallies")},
+        "scenario": recording.scenario.table(),
+    }
+
+
+def _summary(result: Decay) -> dict[str, str]:
+    from couplinglab_app import wording
+
+    recording, scenario = result.recording, result.recording.scenario
+    low, high = (edge[-1] for edge in result.band)
+    shares = scenario.process.shares(recording)
+    remedy = scenario.process.remedy(scenario) if recording.diverged else {}
+    blow_up = wording.blow_up_phrase(result)
+    return {
+        "scenario": f"{wording.headline(scenario)}, {recording.pairs:,} pairs",
+        "blow-up": f"{blow_up} {wording.remedy_phrase(remedy)}." if remedy else blow_up,
+        "E ρ": f"{result.mean_rho[0]:.4g} at the start, {result.mean_rho[-1]:.4g} at"
+        f" t = {result.time[-1]:g} (95% band {low:.3g} to {high:.3g})",
+        "meeting time": wording.meeting_phrase(recording),
+        "outcomes": ", ".join(f"{share:.1%} {name}" for name, share in shares.items()),
+        "proven rate": f"{wording.rate_phrase(result.certificate)}. {result.certificate.reason}",
+        "other bound": wording.fallback_phrase(result.certificate),
+        "fitted rate": wording.fit_phrase(result.fit) if result.fit else "",
+    }

@@ -1,0 +1,92 @@
+"""What the commands share: reading a scenario from their arguments, and writing results."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from couplinglab import Recording, Scenario
+
+
+def add_scenario_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE", help="a scenario's TOML file, or its link"
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change a key, as in step_size=0.05 or potential.barrier=3; can be repeated",
+    )
+
+
+def add_json_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="write JSON alone to standard output")
+
+
+def add_threads_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--threads", type=int, metavar="N", help="default: one for each core")
+
+
+def scenario_from(arguments: argparse.Namespace) -> Scenario:
+    from couplinglab import InputError, Scenario
+    from couplinglab.errors import quoted
+    from couplinglab.scenario.forms import read_assignments
+
+    changes: dict[str, Any] = {}
+    for word in arguments.set:
+        key, equals, value = word.partition("=")
+        if not equals:
+            raise InputError(f"--set {quoted(word)} needs the form KEY=VALUE.")
+        changes |= read_assignments([(key, value)])
+    if arguments.file is None:
+        return Scenario.from_keys(changes)
+    is_link = arguments.file.startswith(("http://", "https://", "?"))
+    return (Scenario.from_link if is_link else Scenario.from_file)(arguments.file).replace(changes)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Any]:
+    """A function to call with the share done. The bar shows only on a terminal, on stderr."""
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(total=1.0, desc=label, bar_format=layout, disable=None, leave=False) as bar:
+        yield lambda share: bar.update(min(share, 1.0) - bar.n)
+
+
+def simulate_with_progress(scenario: Scenario, threads: int | None) -> Recording:
+    from couplinglab import simulate_gradually
+
+    with progress_bar("Simulating") as advance:
+        for recording in filter(None, simulate_gradually(scenario, threads=threads, every=0.3)):
+            advance(recording.progress)
+    return recording
+
+
+def strict(value: Any) -> Any:
+    """`value` in plain Python types, with None for every number that JSON cannot hold."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: strict(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [strict(entry) for entry in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    print(json.dumps(strict(result), allow_nan=False))
+
+
+def print_rows(rows: Mapping[str, str]) -> None:
+    """The rows that have any text, in two columns."""
+    filled = {label: text for label, text in rows.items() if text}
+    for label, text in filled.items():
+        print(f"{label:<{max(map(len, filled))}}  {text}")
