@@ -1,0 +1,77 @@
+"""∇U along a straight line, with proved enclosures, for the samplers that have no time step."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+from couplinglab.engine.field import SIGNATURE
+from couplinglab.engine.jit import callback
+from couplinglab.formulas import affine
+from couplinglab.formulas.enclosures import FORMS, POINT, ray_functions
+from couplinglab.formulas.expression import symbol
+from couplinglab.potentials.base import Potential, WrittenPotential
+from couplinglab.potentials.box import Box
+from couplinglab.potentials.gaussian import Gaussian
+from couplinglab.potentials.wells import ProductWell
+
+
+class Ray(NamedTuple):
+    """The addresses of the two functions that formulas/enclosures.py describes.
+
+    A box has neither. Its `parameters` are its sides.
+    """
+
+    gradient: int
+    enclosure: int
+    head: int
+    parameters: Floats
+
+
+def _tridiagonal_gradient(x: Floats, v: Floats, work: Floats, d: int, entries: Floats) -> None:
+    t, work[1] = work[0], 0.0
+    for i in range(d):
+        before = x[i - 1] + t * v[i - 1] if i > 0 else 0.0
+        after = x[i + 1] + t * v[i + 1] if i < d - 1 else 0.0
+        diagonal = entries[1] if 0 < i < d - 1 else entries[0]
+        work[POINT + i] = diagonal * (x[i] + t * v[i]) + entries[2] * (before + after)
+
+
+def _tridiagonal_enclosure(x: Floats, v: Floats, work: Floats, d: int, entries: Floats) -> None:
+    t, half = work[0], work[1]
+    work[2] = work[3] = work[4] = 0.0
+    before, here = (0.0, 0.0, 0.0), affine.along(x[0], v[0], t, half)
+    for i in range(d):
+        after = affine.along(x[i + 1], v[i + 1], t, half) if i < d - 1 else (0.0, 0.0, 0.0)
+        own = affine.scale(here, entries[1] if 0 < i < d - 1 else entries[0])
+        form = affine.add(own, affine.scale(affine.add(before, after), entries[2]))
+        work[FORMS + 3 * i], work[FORMS + 3 * i + 1], work[FORMS + 3 * i + 2] = form
+        before, here = here, after
+
+
+@cache
+def _tridiagonal() -> tuple[Any, Any]:
+    return callback(_tridiagonal_gradient, SIGNATURE), callback(_tridiagonal_enclosure, SIGNATURE)
+
+
+def has_ray(potential: Potential) -> bool:
+    return isinstance(potential, WrittenPotential | ProductWell | Gaussian | Box)
+
+
+def ray_of(potential: Potential, dimension: int) -> tuple[Ray, tuple[Any, ...]]:
+    """The Ray of a potential that has one, and its functions. It is valid while they live."""
+    if isinstance(potential, Box):
+        return Ray(0, 0, dimension, potential.sides(dimension)), ()
+    if isinstance(potential, Gaussian):
+        functions, head, values = _tridiagonal(), dimension, potential.precision(dimension)
+    else:
+        written = potential.factor if isinstance(potential, ProductWell) else potential
+        assert isinstance(written, WrittenPotential)
+        constants = written.constants(dimension)
+        named = written.parsed.head if written is potential else None
+        symbols = tuple(map(symbol, constants))
+        functions = ray_functions(written.energy, named, symbols, potential.is_built_in)
+        head = dimension if named is None else named
+        values = np.array(list(constants.values()), dtype=float)
+    return Ray(functions[0].address, functions[1].address, head, values), functions

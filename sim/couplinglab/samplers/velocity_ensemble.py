@@ -1,0 +1,101 @@
+"""A batch of velocity-jump pairs in motion."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from couplinglab.arrays import Floats, Words
+from couplinglab.engine.jit import LANES, kernel
+from couplinglab.engine.streams import exponential, seeded_streams
+from couplinglab.potentials.rays import ray_of
+from couplinglab.samplers.base import Outcome, Segment
+from couplinglab.samplers.langevin_ensemble import starting_points
+from couplinglab.samplers.velocity_flight import EVENT, FLIGHT, Log, Rule, Task
+from couplinglab.samplers.velocity_pairs import PAIR, Batch, advance_pairs
+
+if TYPE_CHECKING:
+    from couplinglab.scenario import Scenario
+
+ENDINGS = ("met", "not_coupled", "spoilt")
+
+
+class BoundViolation(ArithmeticError):
+    """A bounce rate was above the bound used to thin it, so the run's law would be wrong."""
+
+
+@kernel
+def _first_budgets(streams: Words) -> Floats:
+    """One exponential from each lane of streams shaped (block, X or Y, …), as (pair, X or Y)."""
+    budgets = np.empty((len(streams) * LANES, 2))
+    for k in range(len(budgets)):
+        for chain in range(2):
+            budgets[k, chain] = exponential(streams[k // LANES, chain], k % LANES)
+    return budgets
+
+
+class VelocityEnsemble:
+    """Any range of pairs: it need not begin a block."""
+
+    def __init__(self, scenario: Scenario, pairs: range, rule: Rule) -> None:
+        d, (block, lane) = scenario.dimension, divmod(pairs.start, LANES)
+        streams = seeded_streams(scenario.seed, range(block, math.ceil(pairs.stop / LANES)), 5)
+        own = slice(lane, lane + len(pairs))
+        self._ray, self._functions = ray_of(scenario.potential, d)
+        self._rule, self._time, self._name = rule, rule.origin, scenario.potential.name
+
+        vectors = np.zeros((len(pairs), 2, 3, d))
+        points = starting_points(scenario, np.ascontiguousarray(streams[:, 3:]))
+        vectors[:, :, 0] = points.transpose(0, 3, 1, 2).reshape(-1, 2, d)[own]
+        if scenario.potential.has_walls and scenario.start_spread:
+            # Starts that are spread beyond a wall are folded back.
+            sides = self._ray.parameters
+            vectors[:, :, 0] = sides - abs(vectors[:, :, 0] % (2 * sides) - sides)
+        flights, states = np.zeros((len(pairs), 2), FLIGHT), np.zeros(len(pairs), PAIR)
+        flights["time"] = flights["refresh_at"] = (rule.origin, 0.0)
+        flights["due"], flights["reach"], states["met_at"] = math.inf, 0.25, math.inf
+        flights["budget"] = _first_budgets(streams)[own]
+        self.batch = Batch(states, flights, vectors, streams, lane)
+
+    def advance(self, times: Floats, kept: int = 0) -> Segment:
+        return self._run(times, kept, Log(np.zeros(0, EVENT), np.zeros(1, np.int64)))
+
+    def events(self, until: float, room: int) -> Any:
+        """Run on to `until`, and return what happened as EVENTs, or None if there are too many."""
+        log = Log(np.zeros(room, EVENT), np.zeros(1, np.int64))
+        self._run(np.array([until]), 0, log)
+        events = log.events[: log.count[0]]
+        return events[np.argsort(events["time"], kind="stable")] if log.count[0] <= room else None
+
+    def _run(self, times: Floats, kept: int, log: Log) -> Segment:
+        times, count = np.array(times, dtype=float), len(self.batch.pairs)
+        distances, positions = np.empty((len(times), count)), np.empty((len(times), 2, count, kept))
+        advance_pairs(self._ray, self._rule, self.batch, times, distances, positions, log)
+        self._time = float(times.max(initial=self._time))
+        if (self.batch.flights["task"] == Task.VIOLATED).any():
+            raise BoundViolation(
+                f"A bounce rate on potential '{self._name}' exceeded its bound before time"
+                f" {self._time:g}. The bound is wrong: please report this scenario."
+            )
+        return Segment(distances[:, :, None], positions)
+
+    def pace(self) -> float:
+        """The most tasks that a process has done per unit time, until now or until it ran out."""
+        flights, rule = self.batch.flights, self._rule
+        reached = np.where(flights["tasks"] > rule.patience, flights["time"], self._time)
+        spans = np.maximum(reached - (rule.origin, 0.0), 1e-12)
+        return float((flights["tasks"] / spans).max())
+
+    def outcome(self) -> Outcome:
+        seen = self.advance(np.array([self._time]), self.batch.vectors.shape[3])
+        pairs, flights = self.batch.pairs, self.batch.flights
+        tallies = {
+            name: int(flights[name].sum()) for name in ("gradients", "bounces", "refreshments")
+        }
+        return Outcome(
+            meeting_times=np.where(np.isinf(seen.distances[0, :, 0]), np.inf, pairs["met_at"]),
+            points=seen.positions[0, :, :, None],
+            tallies=tallies | {name: int(pairs[name].sum()) for name in ENDINGS},
+        )

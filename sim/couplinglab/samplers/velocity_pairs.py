@@ -1,0 +1,232 @@
+"""Pairs of velocity-jump processes: their refreshments, and their attempts to meet.
+
+The coupling is that of Durmus, Guillin and Monmarché (2020).
+"""
+
+import math
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from couplinglab.arrays import Floats, Words
+from couplinglab.engine.jit import LANES, inline, kernel
+from couplinglab.engine.streams import exponential, next_word
+from couplinglab.potentials.rays import Ray
+from couplinglab.samplers import velocity_draws as draws
+from couplinglab.samplers.velocity_draws import Law
+from couplinglab.samplers.velocity_flight import Kind, Log, Rule, Task, fly, note, stop, turn
+
+
+class Link(IntEnum):
+    LOOK_AHEAD = 0
+    SYNCHRONOUS = 1
+    INDEPENDENT = 2
+
+
+# An attempt has `legs` flights still to finish, and ends at `arrival`. It is `coupled` if both
+# processes aim at one point. The last three count how attempts have ended.
+PAIR = np.dtype(
+    [("met_at", "f8"), ("arrival", "f8")]
+    + [(name, "i8") for name in ("legs", "coupled", "met", "not_coupled", "spoilt")]
+)
+# X and Y each have a stream for their bounces, and X's refreshments have a third.
+_CLOCK = 2
+
+
+class Batch(NamedTuple):
+    """Pair k uses lane `first_lane` + k of `streams`, counted on through the blocks.
+
+    `flights` is (pair, X or Y). `vectors` is (pair, X or Y, 3, coordinate): the position, the
+    velocity, and the velocity drawn ahead for a second leg.
+    """
+
+    pairs: Any
+    flights: Any
+    vectors: Floats
+    streams: Words
+    first_lane: int
+
+
+@inline
+def _end_attempt(pair: Any, spoilt: bool) -> int:
+    if not pair.coupled:
+        pair.not_coupled += 1
+        return Kind.NOT_COUPLED.value
+    if spoilt:
+        pair.spoilt += 1
+        return Kind.SPOILT.value
+    pair.met += 1
+    return Kind.MET.value
+
+
+@inline
+def _begin_attempt(
+    rule: Rule, pair: Any, vectors: Floats, streams: Words, lane: int, tau: float, gap: Floats
+) -> float:
+    """Draw Y's velocity given X's, for a flight of length `tau`. Return that of any second leg."""
+    own, other = vectors[0, 1:], vectors[1, 1:]
+    if rule.law != Law.SPHERE or len(gap) == 1:
+        pair.legs = 1
+        pair.coupled = draws.aim_one_leg(rule.law, streams[1], lane, gap, tau, own[0], other[0])
+        return 0.0
+    second = exponential(streams[_CLOCK], lane) / rule.refresh_rate
+    draws.draw_velocity(rule.law, streams[_CLOCK], lane, own[1])
+    pair.legs = 2
+    pair.coupled = draws.aim_two_legs(streams[1], lane, gap, tau, second, own, other)
+    return second
+
+
+@inline
+def _note_aims(log: Log, pair: Any, vectors: Floats, now: float, tau: float, second: float) -> None:
+    for chain in range(2):
+        if log.count[0] < len(log.events):
+            event, (x, v, ahead) = log.events[log.count[0]], _rows(vectors[chain])
+            last = min(len(x), 2) - 1
+            event.x1 = x[0] + tau * v[0] + second * ahead[0]
+            event.x2 = x[last] + tau * v[last] + second * ahead[last]
+            event.arrival = pair.arrival
+        note(log, now, chain, Kind.AIM.value, pair.coupled)
+
+
+@inline
+def _rows(vectors: Floats) -> tuple[Floats, Floats, Floats]:
+    return vectors[0], vectors[1], vectors[2]
+
+
+@inline
+def _synchronise(flights: Any, streams: Words, lane: int) -> None:
+    """Give both processes the same fresh random numbers for their coming bounces."""
+    for word in range(4):
+        at = word * LANES + lane
+        streams[0, at] = streams[1, at] = next_word(streams[_CLOCK], lane)
+    flights[0].budget = flights[1].budget = exponential(streams[_CLOCK], lane)
+    flights[1].reach = flights[0].reach
+
+
+@inline
+def _refresh(
+    rule: Rule,
+    pair: Any,
+    flights: Any,
+    vectors: Floats,
+    streams: Words,
+    lane: int,
+    gap: Floats,
+    log: Log,
+) -> None:
+    """The next refreshment of either process or both. Each one's start counts as its first."""
+    x, y = flights[0], flights[1]
+    now, linked = min(x.refresh_at, y.refresh_at), rule.link != Link.INDEPENDENT
+    shared = linked and x.refresh_at == y.refresh_at and pair.met_at > now
+    chain = 0 if x.refresh_at == now else 1
+    if now == 0.0:
+        x.weight = y.weight = 1
+    for each in range(chain, 2 if shared else chain + 1):
+        flight = flights[each]
+        draws.add_multiple(vectors[each, 0], now - flight.time, vectors[each, 1])
+        turn(flight, now)
+        if now > 0.0:
+            flight.refreshments += flight.weight
+            note(log, now, each, Kind.REFRESHMENT.value, shared)
+
+    if pair.legs == 2:
+        for each in range(2):
+            draws.assign(vectors[each, 1], vectors[each, 2])
+        pair.legs, x.refresh_at, y.refresh_at = 1, pair.arrival, pair.arrival
+        return
+    if shared:
+        draws.assign(gap, vectors[0, 0])
+        draws.add_multiple(gap, -1.0, vectors[1, 0])
+        meets = now == 0.0 and draws.dot(gap, gap) == 0.0
+        if pair.legs:
+            ending = _end_attempt(pair, x.bounced + y.bounced > 0)
+            note(log, now, 0, ending, 0)
+            meets, pair.legs = ending == Kind.MET, 0
+        if meets:
+            pair.met_at, x.weight, y.due, y.refresh_at, shared = now, 2, math.inf, math.inf, False
+
+    source = streams[1 if chain else _CLOCK]
+    tau = exponential(source, lane) / rule.refresh_rate
+    draws.draw_velocity(rule.law, source, lane, vectors[chain, 1])
+    flights[chain].refresh_at = now + tau
+    if shared or (linked and chain == 1):
+        y.refresh_at = x.refresh_at
+    if shared and rule.link == Link.LOOK_AHEAD and tau < math.inf:
+        second = _begin_attempt(rule, pair, vectors, streams, lane, tau, gap)
+        pair.arrival, x.bounced, y.bounced = now + tau + second, 0, 0
+        _note_aims(log, pair, vectors, now, tau, second)
+    elif shared:
+        draws.assign(vectors[1, 1], vectors[0, 1])
+        if rule.link == Link.SYNCHRONOUS:
+            _synchronise(flights, streams, lane)
+
+
+@kernel
+def advance_pairs(
+    ray: Ray,
+    rule: Rule,
+    batch: Batch,
+    times: Floats,
+    distances: Floats,
+    positions: Floats,
+    log: Log,
+) -> None:
+    """Run each pair through `times`. Looking at a pair does not change what it does."""
+    d, kept = batch.vectors.shape[3], positions.shape[3]
+    _advance(
+        ray, rule, batch, times, distances, positions, log, np.zeros(3 * d + 5), np.zeros(d), kept
+    )
+
+
+@inline
+def _advance(
+    ray: Ray,
+    rule: Rule,
+    batch: Batch,
+    times: Floats,
+    distances: Floats,
+    positions: Floats,
+    log: Log,
+    work: Floats,
+    gap: Floats,
+    kept: int,
+) -> None:
+    for k in range(len(batch.pairs)):
+        pair, flights, vectors = batch.pairs[k], batch.flights[k], batch.vectors[k]
+        block, lane = divmod(batch.first_lane + k, LANES)
+        streams, x, y = batch.streams[block], flights[0], flights[1]
+        for row in range(len(times)):
+            while True:
+                clock = min(x.refresh_at, y.refresh_at)
+                until = min(clock, times[row])
+                for chain in range(2):
+                    flight, at, v = flights[chain], vectors[chain, 0], vectors[chain, 1]
+                    fly(ray, rule, flight, at, v, work, streams[chain], lane, until, log, chain)
+                lost = max(x.task, y.task) >= Task.LOST
+                if clock > times[row]:
+                    break
+                if lost:
+                    for chain in range(2):
+                        stop(flights[chain], flights[chain].task)
+                        flights[chain].refresh_at = math.inf
+                else:
+                    _refresh(rule, pair, flights, vectors, streams, lane, gap, log)
+
+            together = pair.met_at < math.inf
+            first, second = vectors[0], vectors[0 if together else 1]
+            flown = times[row] - x.time
+            other_flown = flown if together else times[row] - y.time
+            square = 0.0
+            for i in range(0 if together else len(gap)):
+                apart = (
+                    first[0, i] + flown * first[1, i] - second[0, i] - other_flown * second[1, i]
+                )
+                square = draws.plus(square, apart * apart)
+            # Two processes at one point with different velocities have not met.
+            distance = 0.0 if together else max(math.sqrt(square), 1e-300)
+            distances[row, k] = math.inf if lost else distance
+            for i in range(kept):
+                hidden = math.nan if lost else 0.0
+                positions[row, 0, k, i] = first[0, i] + flown * first[1, i] + hidden
+                positions[row, 1, k, i] = second[0, i] + other_flown * second[1, i] + hidden
