@@ -86,10 +86,10 @@ class VelocityJump(Sampler):
     def cost(self, scenario: Scenario) -> float:
         potential, d = scenario.potential, scenario.dimension
         if isinstance(potential, WrittenPotential):
-            per_task = len(in_order([potential.energy])) / 2 + d / 6
+            per_task = len(in_order([potential.energy])) / 4 + d / 10
         else:
-            per_task = 2.0 * d
-        per_time = pace(scenario) * (8 + per_task) + scenario.refresh_rate * (8 + 2 * d)
+            per_task = 1.0 * d
+        per_time = pace(scenario) * (5 + per_task) + scenario.refresh_rate * (4 + d)
         return per_time * (2 * scenario.duration + scenario.lag) + 100 * (4 + d / 8)
 
     def block(self, scenario: Scenario) -> int:

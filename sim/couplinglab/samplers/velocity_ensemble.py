@@ -66,8 +66,8 @@ class VelocityEnsemble:
         """Run on to `until`, and return what happened as EVENTs, or None if there are too many."""
         log = Log(np.zeros(room, EVENT), np.zeros(1, np.int64))
         self._run(np.array([until]), 0, log)
-        events = log.events[: log.count[0]]
-        return events[np.argsort(events["time"], kind="stable")] if log.count[0] <= room else None
+        events = log.events[: log.seen[0]]
+        return events[np.argsort(events["time"], kind="stable")] if log.seen[0] <= room else None
 
     def _run(self, times: Floats, kept: int, log: Log) -> Segment:
         times, count = np.array(times, dtype=float), len(self.batch.pairs)

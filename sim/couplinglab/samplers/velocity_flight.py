@@ -75,24 +75,25 @@ EVENT = np.dtype(
 
 
 class Log(NamedTuple):
-    """Events go into `events` while there is room, and `count[0]` counts them all."""
+    """Events go into `events` while there is room, and `seen[0]` counts them all."""
 
     events: Any
-    count: Integers
+    seen: Integers
 
 
 _LARGEST = 1e100
 # No finite bound exists across a point where a formula divides 0 by 0, as |x| does at the origin.
-# A window this short is crossed if U changes by no more than _NEGLIGIBLE at the rate beyond it.
-_SLIVER, _NEGLIGIBLE = 1e-12, 1e-5
+# When even the shortest window has none, a sliver of several such windows is crossed, provided
+# that U's change over it, at the rate beyond, is negligible.
+_SHORTEST, _SLIVER, _NEGLIGIBLE = 1e-13, 16.0, 1e-5
 
 
 @inline
 def note(log: Log, time: float, chain: int, kind: int, detail: int) -> None:
-    if log.count[0] < len(log.events):
-        event = log.events[log.count[0]]
+    if log.seen[0] < len(log.events):
+        event = log.events[log.seen[0]]
         event.time, event.chain, event.kind, event.detail = time, chain, kind, detail
-    log.count[0] += 1
+    log.seen[0] += 1
 
 
 @inline
@@ -135,7 +136,7 @@ def _open_window(ray: Ray, rule: Rule, flight: Any, x: Floats, v: Floats, work: 
     begin, apart = flight.due, rule.bounce == Bounce.FLIP
     if begin == 0.0:
         rates.measure_rest(ray.head, flight, x, v)
-    shortest = _SLIVER * (begin + 1e-3)
+    shortest = _SHORTEST * (begin + 1e-2)
     flight.reach = max(flight.reach, shortest)
     end = min(begin + flight.reach, flight.refresh_at - flight.time)
     flight.begin, flight.end = begin, end
@@ -153,7 +154,7 @@ def _open_window(ray: Ray, rule: Rule, flight: Any, x: Floats, v: Floats, work: 
     elif flight.reach > shortest:
         flight.reach = 0.25 * (end - begin)
     else:
-        flight.due, flight.task = end, Task.SLIVER.value
+        flight.due, flight.task = begin + _SLIVER * shortest, Task.SLIVER.value
 
 
 @inline
@@ -169,7 +170,7 @@ def _propose(
         return -1.0
     if flight.task == Task.SLIVER:
         flight.task = Task.WINDOW.value
-        if abs(slope) * (flight.end - flight.begin) > _NEGLIGIBLE:
+        if abs(slope) * (t - flight.begin) > _NEGLIGIBLE:
             stop(flight, Task.LOST.value)
         return -1.0
     rate = min(slope, rule.cap)

@@ -80,8 +80,8 @@ def _begin_attempt(
 @inline
 def _note_aims(log: Log, pair: Any, vectors: Floats, now: float, tau: float, second: float) -> None:
     for chain in range(2):
-        if log.count[0] < len(log.events):
-            event, (x, v, ahead) = log.events[log.count[0]], _rows(vectors[chain])
+        if log.seen[0] < len(log.events):
+            event, (x, v, ahead) = log.events[log.seen[0]], _rows(vectors[chain])
             last = min(len(x), 2) - 1
             event.x1 = x[0] + tau * v[0] + second * ahead[0]
             event.x2 = x[last] + tau * v[last] + second * ahead[last]
