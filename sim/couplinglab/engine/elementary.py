@@ -1,7 +1,7 @@
 """Elementary functions without branches or library calls, so that loops over them vectorise.
 
 They agree with NumPy to a few units in the last place. `sin`, `cos` and `tan` lose accuracy
-beyond |x| = 10⁶.
+beyond |x| = 10⁶, and `sinh` and `cosh` overflow where `exp` does.
 """
 
 import math

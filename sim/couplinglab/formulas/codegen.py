@@ -3,61 +3,80 @@
 The source is made of fixed templates, numbered variables and floats. No typed text enters it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from couplinglab.engine.field import SIGNATURE
 from couplinglab.engine.jit import LANES, generated_callback
 from couplinglab.formulas.expression import OPERATIONS, Expression, derivatives, in_order
-from couplinglab.formulas.parser import MAX_EXPONENT, REST, coordinate
+from couplinglab.formulas.grammar import MAX_EXPONENT, coordinate
+from couplinglab.formulas.parser import REST
 
 IMPORTS = ["import math", "from math import inf, nan", "from couplinglab.engine import elementary"]
 
 
 def statements(
-    roots: Sequence[Expression], inputs: Mapping[Expression, str]
+    roots: Sequence[Expression],
+    inputs: Mapping[Expression, str],
+    literal: Callable[[float], str] = "({!r})".format,
 ) -> tuple[list[str], list[str]]:
-    """Lines that compute `roots` from the code given for each symbol, and the roots' variables."""
+    """Lines that compute `roots` from the code given for each symbol, and the roots' variables.
+
+    `literal` gives the code for a number, each time that one is used.
+    """
     names: dict[Expression, str] = {}
+
+    def name(node: Expression) -> str:
+        return literal(node.value) if node.operation == "number" else names[node]
+
     lines = []
     for node in in_order(roots):
-        if node.operation == "number":
-            names[node] = f"({node.value!r})"
-            continue
-        names[node] = f"v{len(names)}"
-        code = _code(node, [names[a] for a in node.arguments]) if node.arguments else inputs[node]
-        lines.append(f"{names[node]} = {code}")
-    return lines, [names[root] for root in roots]
+        if node.operation != "number":
+            names[node] = f"v{len(names)}"
+            lines.append(f"{names[node]} = {_code(node, name) if node.arguments else inputs[node]}")
+    return lines, [name(root) for root in roots]
 
 
-def _code(node: Expression, operands: list[str]) -> str:
-    last = node.arguments[-1]
+def _code(node: Expression, name: Callable[[Expression], str]) -> str:
+    first, last = node.arguments[0], node.arguments[-1]
     small_constant = last.operation == "number" and abs(last.value) <= MAX_EXPONENT + 1
     if node.operation == "power" and small_constant and last.value % 0.5 == 0:
-        # Products and one square root are faster and more exact than exp(b·log a).
+        # Repeated squaring and one square root are faster and more exact than exp(b·log a).
         whole, half = divmod(abs(last.value), 1)
-        factors = [operands[0]] * int(whole) + [f"math.sqrt({operands[0]})"] * bool(half)
+        factors = [f"{name(first)} ** {whole:.0f}"] * bool(whole)
+        factors += [f"math.sqrt({name(first)})"] * bool(half)
         return f"{'1.0 / ' if last.value < 0 else ''}({' * '.join(factors)})"
-    return OPERATIONS[node.operation].code.format(*operands)
+    return OPERATIONS[node.operation].code.format(*map(name, node.arguments))
 
 
 @lru_cache(maxsize=64)
 def field_function(
     energy: Expression, head: int, parameters: tuple[Expression, ...], keep: bool
-) -> Any:
-    """Compile U and ∇U. `parameters` are read from the Field, so changing them compiles nothing."""
+) -> tuple[Any, tuple[float, ...]]:
+    """Compile U and ∇U. Also returns the formula's numbers, which follow `parameters` in the Field.
+
+    Both are data, so moving a slider or typing another coefficient compiles nothing.
+    """
     coordinates = [coordinate(i) for i in range(head)]
     inputs = {
         REST: "energy[lane]",
         **{x: f"x[{i * LANES} + lane]" for i, x in enumerate(coordinates)},
         **{parameter: f"p{i}" for i, parameter in enumerate(parameters)},
     }
-    lines, results = statements([energy, *derivatives(energy, [REST, *coordinates])], inputs)
-    targets = ["energy[lane]", f"energy[{LANES} + lane]"]
-    targets += [f"gradient[{i * LANES} + lane]" for i in range(head)]
-    lines += [f"{target} = {result}" for target, result in zip(targets, results, strict=True)]
-    return _compiled([f"for lane in range({LANES}):", *_indented(lines)], len(parameters), keep)
+    numbers: list[float] = []
+
+    def loaded(value: float) -> str:
+        numbers.append(value)
+        return f"p{len(parameters) + len(numbers) - 1}"
+
+    roots = {"energy[lane]": energy}
+    targets = [f"energy[{LANES} + lane]", *(f"gradient[{i * LANES} + lane]" for i in range(head))]
+    roots |= zip(targets, derivatives(energy, [REST, *coordinates]), strict=True)
+    lines, results = statements(list(roots.values()), inputs, loaded)
+    lines += [f"{target} = {result}" for target, result in zip(roots, results, strict=True)]
+    body = (f"for lane in range({LANES}):", *_indented(lines))
+    return _compiled(body, len(parameters) + len(numbers), keep), tuple(numbers)
 
 
 def sum_function(term: Expression, parameters: tuple[Expression, ...]) -> Any:
@@ -69,15 +88,16 @@ def sum_function(term: Expression, parameters: tuple[Expression, ...]) -> Any:
     lines, (value, slope) = statements([term, *derivatives(term, [coordinate(0)])], inputs)
     lines += [f"energy[lane] += {value}", f"gradient[i * {LANES} + lane] = {slope}"]
     lanes = [f"for lane in range({LANES}):", *_indented(lines)]
-    return _compiled(["for i in range(head):", *_indented(lanes)], len(parameters), keep=True)
+    return _compiled(("for i in range(head):", *_indented(lanes)), len(parameters), keep=True)
 
 
 def _indented(lines: list[str]) -> list[str]:
     return [f"    {line}" for line in lines]
 
 
-def _compiled(body: list[str], parameter_count: int, keep: bool) -> Any:
+@lru_cache(maxsize=64)
+def _compiled(body: tuple[str, ...], parameter_count: int, keep: bool) -> Any:
     loads = [f"p{i} = parameters[{i}]" for i in range(parameter_count)]
     header = "def field(x, gradient, energy, head, parameters):"
-    source = "\n".join([*IMPORTS, header, *_indented(loads + body)])
+    source = "\n".join([*IMPORTS, header, *_indented([*loads, *body])])
     return generated_callback(source, "field", SIGNATURE, keep=keep)

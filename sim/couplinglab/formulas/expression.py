@@ -6,6 +6,7 @@ size of a formula. That bound is why a computer algebra system is not used on te
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -89,10 +90,12 @@ OPERATIONS: dict[str, Operation] = {
 }
 
 _SHARED: WeakValueDictionary[tuple[Any, ...], Expression] = WeakValueDictionary()
+_SHARING = threading.Lock()
 
 
 def _shared(*fields: Any) -> Expression:
-    return _SHARED.setdefault(fields, Expression(*fields))
+    with _SHARING:
+        return _SHARED.setdefault(fields, Expression(*fields))
 
 
 def number(value: float) -> Expression:
@@ -122,9 +125,7 @@ def _shortcut(operation: str, a: Expression, b: Expression) -> Expression | None
         return a if b is ZERO else (-b if a is ZERO else None)
     if operation == "multiply":
         return ZERO if ZERO in (a, b) else {a: b, b: a}.get(ONE)
-    if operation == "power" and b.operation == "number":
-        if a.operation == "sqrt" and b.value % 2 == 0:
-            return a.arguments[0] ** (b.value / 2)
+    if operation == "power":
         return {ZERO: ONE, ONE: a}.get(b)
     return None
 

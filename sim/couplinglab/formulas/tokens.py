@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from couplinglab.errors import InputError, suggestion
@@ -12,9 +13,11 @@ MAX_LENGTH = 1000
 FUNCTIONS = {
     **{name: name for name in ("exp", "log", "sqrt", "abs", "min", "max", "norm")},
     **{name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "atan")},
-    "ln": "log",
-    "arctan": "atan",
+    **{name: name for name in ("pow", "log1p", "log2", "log10")},
+    **{"ln": "log", "arctan": "atan", "fabs": "abs", "power": "pow"},
+    **{"minimum": "min", "maximum": "max"},
 }
+FRACTIONS = tuple("½⅓⅔¼¾")
 GREEK = {
     letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
     for letter in "αβγδεζηθκλμνξπρστφχψω"
@@ -31,10 +34,11 @@ _SIGNS = {
     "**": "^",
 }
 _TOKEN = re.compile(
-    r"""(?P<space>\s+ | \b(?:np|numpy|math)\.)
+    r"""(?P<space>\s+ | \b(?:j?np|numpy|math)\.(?:linalg\.)?)
+      | (?P<unclear>[0-9.]+[eE](?=[-+−](?![0-9])))
       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
       | (?P<raised>[⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)
-      | (?P<word>[A-Za-z][A-Za-z0-9_₀-₉]*)
+      | (?P<word>[A-Za-z][A-Za-z0-9_₀-₉]*(?:(?<=_)\{[0-9]+\})?)
       | (?P<other>\*\*|.)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -71,16 +75,19 @@ def tokens(text: str) -> list[Token]:
 def _read(match: re.Match[str]) -> Iterator[Token]:
     piece, place = match.group(), match.start()
     simple = unicodedata.normalize("NFKC", piece).replace("−", "-")
+    if match.lastgroup == "unclear":
+        problem = "Is this a power of e? Write 2e^(-x), 2*e - x or 2e-3."
+        raise FormulaError(problem, match.string, match.end() - 1)
     if match.lastgroup == "number":
         yield Token("number", simple, place)
     elif match.lastgroup == "raised":
         yield from (Token("^", "^", place), Token("number", simple, place))
     elif match.lastgroup == "word":
-        yield from _names(simple, match)
+        yield from _names(re.sub("[{}]", "", simple), match)
     elif piece in _SIGNS:
         yield Token(_SIGNS[piece], piece, place)
-    elif piece in "½⅓⅔¼¾":
-        yield Token("number", repr(unicodedata.numeric(piece)), place)
+    elif piece in FRACTIONS:
+        yield Token("number", piece, place)
     elif piece == "√":
         yield Token("function", "sqrt", place)
     elif simple in GREEK:
@@ -97,8 +104,8 @@ def _names(word: str, match: re.Match[str]) -> Iterator[Token]:
     sliders = [name for name in sliders if name not in (*FUNCTIONS, "pi")]
     called = match.string[match.end() :].lstrip().startswith("(")
     is_product = len(sliders) <= 1 or len(word) == 2 or word.lower()[2:] in ("x", "y", "z")
-    # A letter after a function's name, as in asin or sinc, is more likely another function.
-    misspelt = called and sliders and any(name in FUNCTIONS for name in names)
+    # Before a bracket, words such as asin, sinc and sh are more likely other functions.
+    misspelt = called and len(sliders) + any(name in FUNCTIONS for name in names) > 1 and sliders
     if is_product and not misspelt and all(name[0].isalpha() for name in names):
         for piece in pieces:
             place = match.start() + piece.start()
@@ -109,5 +116,9 @@ def _names(word: str, match: re.Match[str]) -> Iterator[Token]:
     elif called:
         problem = f"'{word}' is not a known function.{suggestion(word, FUNCTIONS)}"
         raise FormulaError(f"{problem} For a product, write *.", match.string, match.start())
+    elif names[:2] == ["x", "_"]:
+        raise FormulaError("Write the coordinates as x1, x2, x3.", match.string, match.start())
+    elif any(a in FUNCTIONS and b.isdigit() for a, b in pairwise(names)):
+        raise FormulaError("Put the argument in brackets.", match.string, match.start())
     else:
         yield Token("name", word, match.start())

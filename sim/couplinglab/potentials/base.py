@@ -123,9 +123,9 @@ class WrittenPotential(Potential):
     def field(self, dimension: int) -> Field:
         constants, head = self.constants(dimension), self.parsed.head
         symbols = tuple(map(symbol, constants))
-        function = field_function(self.energy, head, symbols, self.is_built_in)
+        function, numbers = field_function(self.energy, head, symbols, self.is_built_in)
         self._compiled.add(function)
-        return Field(function.address, head, np.array(list(constants.values()), dtype=float))
+        return Field(function.address, head, np.array([*constants.values(), *numbers], float))
 
 
 POTENTIALS: Registry[Any] = Registry("potential.name", "couplinglab.potentials")

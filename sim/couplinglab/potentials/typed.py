@@ -39,8 +39,14 @@ class Typed(WrittenPotential):
         keys = self.keys()
         if len(keys) > MAX_SLIDERS + 2:
             raise InputError(f"A formula can have at most {MAX_SLIDERS} names of its own.")
-        if {"name", "formula"} & {plain(name) for name in self.parsed.sliders}:
-            raise InputError("A formula cannot use the names 'name' and 'formula'.")
+        for name in self.parsed.sliders:
+            if plain(name) in _FIXED and name != "stiffness":
+                raise InputError(f"A formula cannot use the name '{name}'. Choose another.")
+        if not (self.parsed.head or self.parsed.uses_length):
+            raise InputError(
+                f"potential.formula = {quoted(self.formula)} has no coordinate."
+                " Write it in x, y, z, in x1, x2, …, or in the length |x|."
+            )
         given = match_keys(values, keys, self.prefix)
         self._sliders = {
             name: key.read(self.prefix + name, given.get(name, key.default))
