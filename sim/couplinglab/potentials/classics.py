@@ -2,11 +2,13 @@
 
 from functools import cached_property
 
+import numpy as np
 import param
 
+from couplinglab.arrays import Floats
 from couplinglab.formulas.expression import Expression, substitute, symbol
 from couplinglab.formulas.parser import REST
-from couplinglab.potentials.base import POTENTIALS, WrittenPotential, stiffness_key
+from couplinglab.potentials.base import POTENTIALS, Curvature, WrittenPotential, stiffness_key
 from couplinglab.settings import number
 
 
@@ -25,6 +27,20 @@ class Mixture(WrittenPotential):
     half_width = number(1.0, (1e-3, 1e3), (0.2, 2.5), label="Half width a", doc="Modes at ±a.")
     weight = number(0.6, (0.001, 0.999), (0.05, 0.95), label="Weight w", doc="Of the right mode.")
     stiffness = stiffness_key("One over each component's variance.")
+
+    def curvature(self, dimension: int) -> Curvature:
+        # ∇U = K·x − K·a·tanh(tilt)·e₁, and tanh climbs most across its middle.
+        k, slope = self.stiffness, self.stiffness * self.half_width
+
+        def deficit(r: Floats) -> Floats:
+            return 2 * slope * np.tanh(slope * r / 2)
+
+        def stretch(r: Floats, h: float) -> Floats:
+            kept = 1 - h * k / 2
+            steepest = max(abs(kept), abs(kept + h * slope**2 / 2))
+            return np.minimum(abs(kept) * r + h * deficit(r) / 2, steepest * r)
+
+        return Curvature(lambda r: k - deficit(r) / r, max(k, slope**2 - k), stretch)
 
 
 @POTENTIALS.register

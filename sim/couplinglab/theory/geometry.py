@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.potentials.base import Curvature, Potential
+from couplinglab.potentials.base import Curvature, Potential, WrittenPotential
 from couplinglab.potentials.landscape import BOX_LEVEL, landscape
 from couplinglab.theory.concave import integral
 from couplinglab.theory.search import least_over_pairs
@@ -40,21 +40,33 @@ class Geometry:
     def known(self) -> Curvature | None:
         return self.potential.curvature(self.dimension)
 
+    @property
+    def folds(self) -> bool:
+        """Whether the box's last two sides stand for a ball in all the remaining coordinates."""
+        is_written = isinstance(self.potential, WrittenPotential)
+        return is_written and self.potential.telling_dimension(self.dimension) < self.dimension
+
     @cached_property
     def box(self) -> tuple[Floats, Floats]:
         """The lower and upper corners, in the potential's telling dimension."""
-        found = landscape(
-            self.potential, self.potential.telling_dimension(self.dimension), BOX_LEVEL
-        )
+        telling = self.potential.telling_dimension(self.dimension)
+        found = landscape(self.potential, telling, BOX_LEVEL)
         low, high = np.array(self.span).T if self.span else (found.low, found.high)
         low, high = np.minimum(low, found.low), np.maximum(high, found.high)
+        if self.folds:
+            # Each coordinate that is folded in adds about ½ to a typical U.
+            wider = landscape(self.potential, telling, BOX_LEVEL + self.dimension - telling)
+            radius = abs(np.array([low, high, wider.low, wider.high])[:, -2:]).max()
+            low[-2:], high[-2:] = -radius, radius
         unit = 10 ** (np.floor(np.log10(high - low + 1e-12)) - 1)
         return np.floor(low / unit) * unit, np.ceil(high / unit) * unit
 
     @property
     def region(self) -> str:
         sides = [f"[{low:.4g}, {high:.4g}]" for low, high in zip(*self.box, strict=True)]
-        return " × ".join(sides[:3] + ["…"] * (self.dimension > min(len(sides), 3)))
+        if self.folds:
+            sides[-2:] = [f"a ball of radius {self.box[1][-1]:.4g}"]
+        return " × ".join(sides if len(sides) <= 3 else [*sides[:2], "…", sides[-1]])
 
     @cached_property
     def kappa(self) -> Profile:
@@ -85,7 +97,12 @@ class Geometry:
 
         radii, least = least_over_pairs(self.potential, *self.box, score)
         curve = PchipInterpolator(radii, least)
-        return Profile(lambda r: curve(r.clip(radii[0], radii[-1])), self.region, radii[-1])
+
+        def at(r: Floats) -> Floats:
+            # Beside a corner the smooth curve overshoots, and there the chord is safe.
+            return np.minimum(curve(r.clip(radii[0], radii[-1])), np.interp(r, radii, least))
+
+        return Profile(at, self.region, radii[-1])
 
     @cached_property
     def reach(self) -> float:
@@ -118,9 +135,8 @@ def geometry_of(scenario: Scenario) -> Geometry:
         return plain
     low, high = plain.box
     starts = scenario.starts[:, : len(low)]
-    if len(low) < scenario.dimension:
-        # The last side of the box stands for the length of all that remains.
-        starts[:, -1] = np.linalg.norm(scenario.starts[:, len(low) - 1 :], axis=1)
+    if plain.folds:
+        starts[:, -1] = np.linalg.norm(scenario.starts[:, len(low) - 2 :], axis=1)
     least, most = (pick(starts, axis=0) for pick in (np.min, np.max))
     least, most = least - 4 * scenario.start_spread, most + 4 * scenario.start_spread
     if (low <= least).all() and (most <= high).all():
