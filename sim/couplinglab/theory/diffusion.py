@@ -33,7 +33,7 @@ class DiffusionInequality(Inequality):
 
     @cached_property
     def best(self) -> Rated | None:
-        if not self.reflects or self.jump:
+        if not self.reflects:
             return super().best
         low, high = -230.0, math.log(1e4 / self.reach**2 + self._pull.max() / self.reach)
         if self.steepest(math.exp(low)) is None:
@@ -53,7 +53,7 @@ class DiffusionInequality(Inequality):
         highest rate it is the lowest Dirichlet eigenfunction, where that is concave.
         """
         nodes, bends = self._nodes, np.zeros(_NODES + 1)
-        ratio = _bend_as_needed(rate, nodes[1], self._pull, bends)
+        ratio = _bend_as_needed(rate, self.jump, nodes[1], self._pull, bends)
         far, far_pull = self._far
         if not (ratio > 0 and (far_pull >= rate * (ratio + far - self.reach)).all()):
             return None
@@ -124,9 +124,9 @@ def _first_zero(r: Floats, rising: Floats) -> float:
 
 
 @kernel
-def _bend_as_needed(rate: float, spacing: float, pull: Floats, bends: Floats) -> float:
-    """Fill `bends` so that (2·bend + pull)·f′ ≥ rate·f. Returns the last f/f′, or 0 on failure."""
-    ratio = 0.0
+def _bend_as_needed(rate: float, jump: float, spacing: float, pull: Floats, bends: Floats) -> float:
+    """Fill `bends` so that (2·bend + pull)·f′ ≥ rate·ρ. Returns the last ρ/f′, or 0 on failure."""
+    ratio, bends[0] = jump, rate * jump / 2
     for i in range(1, len(pull)):
         bend, new_ratio = bends[i - 1], ratio
         for _ in range(4):

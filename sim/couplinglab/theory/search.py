@@ -17,6 +17,13 @@ def least_over_pairs(
     potential: Potential, low: Floats, high: Floats, score: Callable[[Floats, Floats], Floats]
 ) -> tuple[Floats, Floats]:
     """Distances r, and at each the least `score(e, (∇U(x) − ∇U(y))/r)` found, e = (x − y)/r."""
+    return worst_pairs(potential, low, high, score)[:2]
+
+
+def worst_pairs(
+    potential: Potential, low: Floats, high: Floats, score: Callable[[Floats, Floats], Floats]
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """`least_over_pairs`, followed by the centre and the direction e of each pair."""
     random, widths, d = np.random.default_rng(0), high - low, len(low)
     diagonal = np.linalg.norm(widths)
     radii = diagonal * np.linspace(0.02, 1, _RADII) ** 1.5
@@ -57,7 +64,7 @@ def least_over_pairs(
         centre, direction, least = best_of(
             centre[parents] + widths * moves[0], direction[parents] + 3 * moves[1]
         )
-    return radii, least
+    return radii, least, centre, direction
 
 
 def _length(vectors: Floats) -> Floats:
