@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from couplinglab.analysis.bands import mean_band, share_band
 from couplinglab.arrays import Floats, Integers
@@ -65,7 +66,8 @@ def decay(recording: Recording, certificate: Certificate | None = None) -> Decay
     def sampled_rho(rows: Integers | slice) -> Floats:
         distances = np.nan_to_num(recording.sample[rows], posinf=0.0)
         parts = np.where(distances > 0, certificate.f(distances) + metric.jump, 0.0)
-        return parts.mean(axis=2) + metric.lyapunov * recording.sample_weights[rows]
+        weights = metric.lyapunov * recording.sample_weights[rows]
+        return parts.mean(axis=2) * recording.sample_shares[rows] + weights
 
     means, pairs = mean_rho(certificate.f), recording.pairs
     at_nodes = certificate.f(recording.nodes) + metric.jump
@@ -88,7 +90,9 @@ def decay(recording: Recording, certificate: Certificate | None = None) -> Decay
     if proof and (other := certificate.fallback):
         start = other.prefactor * mean_rho(other.f)[0]
         fallback_bound = start * decay_factor(other.rate, proof.step, recording.time)
-    window = _fit_window(recording, means, variances)
+    fit, seen_apart = None, recording.sample.any(axis=2)
+    if not recording.diverged and (window := fit_window(means, variances, seen_apart)) is not None:
+        fit = fit_line(recording.time[window], means[window], sampled_rho(window), pairs)
     return Decay(
         recording=recording,
         certificate=certificate,
@@ -98,31 +102,34 @@ def decay(recording: Recording, certificate: Certificate | None = None) -> Decay
         unmet_band=share_band(recording.unmet, pairs),
         bound=bound,
         fallback_bound=fallback_bound,
-        fit=None if window is None else _fit(recording, means, window, sampled_rho(window)),
+        fit=fit,
     )
 
 
-def _fit_window(recording: Recording, means: Floats, variances: Floats) -> Integers | None:
-    """The last three quarters of the time for which the curve is well measured."""
-    enough = min(_ENOUGH, recording.sample.shape[1] / 4)
-    sampled_apart = (recording.sample > 0).any(axis=2).sum(axis=1)
+def fit_window(means: Floats, variances: Floats, apart: ArrayLike) -> Integers | None:
+    """The last three quarters of the time for which a curve is well measured.
+
+    `apart` says of some pairs, as (time, pair), whether they are apart.
+    """
+    sampled, sampled_apart = np.shape(apart)[1], np.sum(apart, axis=1)
+    enough = min(_ENOUGH, sampled / 4)
     # Below this, distances are down to rounding.
     floor = 1e-12 * means[0]
     good = (sampled_apart >= enough) & np.isfinite(means) & (means > floor)
     good &= variances < (0.25 * means) ** 2
     end = len(good) if good.all() else int(good.argmin())
-    if end < 4 or recording.sample.shape[1] < 4 or recording.diverged:
+    if end < 4 or sampled < 4:
         return None
     return np.unique(np.linspace(end // 4, end - 1, 16).astype(int))
 
 
-def _fit(recording: Recording, means: Floats, window: Integers, sampled: Floats) -> Fit:
-    times, logs = recording.time[window], np.log(means[window])
-    offsets = times - times.mean()
+def fit_line(times: Floats, means: Floats, sampled: Floats, pairs: int) -> Fit:
+    """The fit to the `means` of so many `pairs`, some of which are `sampled` as (time, pair)."""
+    logs, offsets = np.log(means), times - times.mean()
     weights = offsets / (offsets @ offsets)
     slope = float(weights @ logs)
     # To first order the slope is a mean over pairs of this influence.
-    influence = (weights / means[window]) @ sampled
+    influence = (weights / means) @ sampled
     first, last = np.exp(logs.mean() + slope * offsets[[0, -1]])
-    error = float(influence.std(ddof=1) / np.sqrt(recording.pairs))
+    error = float(influence.std(ddof=1) / np.sqrt(pairs))
     return Fit(-slope, error, (float(times[0]), float(times[-1])), (float(first), float(last)))

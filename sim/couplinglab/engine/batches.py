@@ -37,6 +37,7 @@ class Batch:
     weight_sums: Floats
     moment_sums: Floats
     sample: Floats
+    sample_shares: Floats
     sample_weights: Floats
     meeting_times: Floats
     particles: int
@@ -56,6 +57,7 @@ def run_batch(scenario: Scenario, pairs: range, cancelled: threading.Event) -> B
     unmet = np.zeros(len(times), np.int64)
     weight_sums = np.zeros((len(blocks), len(times)))
     sample = np.empty((len(times), sampled, min(parts, SAMPLE_PARTS)), np.float32)
+    sample_shares = np.ones((len(times), sampled), np.float32)
     sample_weights = np.zeros((len(times), sampled), np.float32)
 
     ensemble = process.start(scenario, pairs)
@@ -70,7 +72,7 @@ def run_batch(scenario: Scenario, pairs: range, cancelled: threading.Event) -> B
         segment = ensemble.advance(times[rows], kept)
         distances = segment.distances
         histogram.add_distances(counts[rows], distances.reshape(len(distances), -1))
-        sample[rows] = _summarised(distances[:, :sampled])
+        sample[rows], sample_shares[rows] = _summarised(distances[:, :sampled])
         if parts > 1:
             unmet[rows] = distances.any(axis=2).sum(axis=1)
         if kept:
@@ -85,7 +87,7 @@ def run_batch(scenario: Scenario, pairs: range, cancelled: threading.Event) -> B
     moments = np.stack([points.sum(axis=2), np.square(points).sum(axis=2)])
     moment_sums = np.moveaxis(np.add.reduceat(moments, blocks, axis=2), 2, 0)
     return Batch(
-        *(counts, unmet, weight_sums, moment_sums, sample, sample_weights),
+        *(counts, unmet, weight_sums, moment_sums, sample, sample_shares, sample_weights),
         *(outcome.meeting_times, points.shape[2], outcome.tallies),
     )
 
@@ -95,14 +97,20 @@ def _stop_if(cancelled: threading.Event) -> None:
         raise CancelledError
 
 
-def _summarised(distances: Floats) -> Floats:
-    """At most SAMPLE_PARTS distances a pair: the middles of equal shares of the sorted parts."""
+def _summarised(distances: Floats) -> tuple[Floats, Floats | float]:
+    """At most SAMPLE_PARTS distances a pair, and the share of its parts that they stand for.
+
+    Of more parts, those that are apart are summed up by quantiles. However few, they still show.
+    """
     parts = distances.shape[2]
+    shares: Floats | float = 1.0
     if parts > SAMPLE_PARTS:
-        ranks = (2 * np.arange(SAMPLE_PARTS) + 1) * parts // (2 * SAMPLE_PARTS)
-        distances = np.sort(distances, axis=2)[:, :, ranks]
+        apart = np.count_nonzero(distances, axis=2, keepdims=True)
+        from_top = (2 * np.arange(SAMPLE_PARTS) + 1) * apart // (2 * SAMPLE_PARTS)
+        distances = np.take_along_axis(np.sort(distances, axis=2), parts - 1 - from_top, axis=2)
+        shares = apart[:, :, 0] / parts
     # Single precision must not round a pair that is apart to 0.
-    return np.where(distances > 0, np.maximum(distances, 1e-37), 0.0)
+    return np.where(distances > 0, np.maximum(distances, 1e-37), 0.0), shares
 
 
 def _weights(scenario: Scenario, segment: Segment) -> Floats:
@@ -124,7 +132,7 @@ class Total:
         self._weights = np.zeros(len(self._times))
         self._moments = np.zeros((2, 2, scenario.dimension))
         self._meeting_times = np.empty(scenario.pairs)
-        self._samples: list[tuple[Floats, Floats]] = []
+        self._samples: list[tuple[Floats, Floats, Floats]] = []
         self._tallies: Counter[str] = Counter()
 
     def add(self, batch: Batch) -> None:
@@ -138,7 +146,7 @@ class Total:
             self._weights += weights
             self._moments += moments
         if batch.sample.size:
-            self._samples.append((batch.sample, batch.sample_weights))
+            self._samples.append((batch.sample, batch.sample_shares, batch.sample_weights))
         self._tallies.update(batch.tallies)
 
     def recording(self) -> Recording:
@@ -146,7 +154,7 @@ class Total:
         used = np.flatnonzero(self._counts[:, : histogram.MET].any(axis=0))
         mean, square = self._moments / self._points
         variance = np.maximum(square - mean**2, 0) * self._points / max(self._points - 1, 1)
-        distances, weights = zip(*self._samples, strict=True)
+        distances, shares, weights = zip(*self._samples, strict=True)
         return Recording(
             scenario=self._scenario,
             pairs=self._pairs,
@@ -157,6 +165,7 @@ class Total:
             lost=self._counts[:, histogram.LOST] // per_pair,
             mean_weight=self._weights / self._pairs,
             sample=np.concatenate(distances, axis=1),
+            sample_shares=np.concatenate(shares, axis=1),
             sample_weights=np.concatenate(weights, axis=1),
             meeting_times=self._meeting_times[: self._pairs],
             final={

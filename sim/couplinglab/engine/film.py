@@ -12,11 +12,12 @@ import numpy as np
 from couplinglab.arrays import Floats, Integers
 
 if TYPE_CHECKING:
+    from couplinglab.samplers.base import Ensemble
     from couplinglab.scenario import Scenario
 
 PATH_FRAMES = 2000
 CLOUD_FRAMES = 100
-CLOUD_PAIRS = 192
+CLOUD_PAIRS = 128
 
 Role = Literal["x", "y", "together", "neutral", "warning"]
 
@@ -88,23 +89,35 @@ def block_of(scenario: Scenario, pair: int) -> range:
     return range(pair - pair % scenario.process.block(scenario), pair + 1)
 
 
+def _watch(
+    scenario: Scenario, ensemble: Ensemble, times: Floats, pairs: slice
+) -> tuple[Floats, Floats]:
+    """The pairs' widest gaps and their positions. Many parts are taken a few times at once."""
+    pieces = np.array_split(times, min(len(times), scenario.process.parts(scenario)))
+    segments = (ensemble.advance(piece, min(scenario.dimension, 2)) for piece in pieces)
+    seen = [(s.distances[:, pairs].max(axis=2), s.positions[:, :, pairs].copy()) for s in segments]
+    gaps, positions = map(np.concatenate, zip(*seen, strict=True))
+    return gaps, positions
+
+
 def film_of_pairs(scenario: Scenario, pair: int, until: float) -> Film:
     """The film of the run's own pairs: the same numbers and seeds give the same paths."""
-    process, kept = scenario.process, min(scenario.dimension, 2)
+    process = scenario.process
     times = process.times(scenario, 0.0, until, PATH_FRAMES)
     featured = process.start(scenario, block_of(scenario, pair))
-    seen = featured.advance(times, kept)
-    lost = times[np.isinf(seen.distances[:, -1, 0])]
+    gaps, path = _watch(scenario, featured, times, slice(-1, None))
+    lost = times[np.isinf(gaps[:, 0])]
     cloud_times = process.times(scenario, 0.0, until, CLOUD_FRAMES)
     members = min(scenario.pairs, CLOUD_PAIRS)
-    cloud = process.start(scenario, range(members)).advance(cloud_times, kept)
+    crowd = process.start(scenario, range(members))
+    cloud_gaps, cloud = _watch(scenario, crowd, cloud_times, slice(None))
     return Film(
         times=times,
-        path=seen.positions[:, :, -1],
+        path=path[:, :, 0],
         met_at=float(featured.outcome().meeting_times[-1]),
         lost_at=float(lost[0]) if len(lost) else math.inf,
         cloud_times=cloud_times,
-        cloud=cloud.positions,
-        bonds=np.where(cloud.distances.any(axis=2), Bond.APART, Bond.TOGETHER),
+        cloud=cloud,
+        bonds=np.where(cloud_gaps > 0, Bond.APART, Bond.TOGETHER),
         mirror="reflection" in scenario.coupling,
     )

@@ -32,8 +32,10 @@ class Recording:
     # The mean of (V(x) + V(y))·1{x ≠ y}, or zeros if the metric has no Lyapunov term.
     mean_weight: Floats
     # The first pairs one by one, for errors that need whole paths: distances as (time, pair,
-    # part), and Lyapunov weights as (time, pair). Many parts are summed up by their quantiles.
+    # part), and Lyapunov weights as (time, pair). Many parts are summed up by quantiles of those
+    # that are apart, which make up `sample_shares` (time, pair) of all.
     sample: Floats
+    sample_shares: Floats
     sample_weights: Floats
     # Infinite for a pair that is censored or lost.
     meeting_times: Floats

@@ -70,6 +70,10 @@ class Potential(Settings):
         """Closed forms, where there are any."""
         return None
 
+    def obstacle(self) -> str:
+        """Why no rate can be worked out for this potential, if none can."""
+        return ""
+
     def telling_dimension(self, dimension: int) -> int:
         """The fewest coordinates in which a search sees all that U does in `dimension`."""
         return dimension

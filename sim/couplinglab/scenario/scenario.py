@@ -75,7 +75,7 @@ class Scenario(Settings):
     y0: Any = Key(None, _read_start, label="Y starts at", doc="A list, or one number for all.")
     start_spread = number(0.0, (0.0, 1e4), (0.0, 2.0), doc="Gaussian noise on both starts.")
     lag = number(0.0, (0.0, 1e7), (0.0, 20.0), doc="Time by which X runs ahead; both start at x0.")
-    rotation = number(0.0, (-1e4, 1e4), (-4.0, 4.0), doc="Adds rotation·(−x₂, x₁) to the drift.")
+    rotation = number(0.0, (-1e4, 1e4), (-2.0, 2.0), doc="Adds rotation·(−x₂, x₁) to the drift.")
     refresh_rate = number(1.0, (0.0, 1e6), (0.0, 8.0), doc="How often the velocity is redrawn.")
     velocity = choice({"gaussian": ("normal",), "sphere": (), "ball": ()}, doc="The velocity law.")
     rate_cap = number(math.inf, (1e-6, math.inf), (0.25, 32.0), doc="The highest bounce rate.")

@@ -65,6 +65,13 @@ class Certificate:
 
 def certify(scenario: Scenario) -> Certificate:
     """Work out the rate by quadrature. Nothing is simulated unless the status is `estimated`."""
+    if obstacle := scenario.potential.obstacle():
+        metric, nothing = scenario.metric, np.empty(0)
+        f = Concave.from_handles(metric.handles) if metric.f == "custom" else LINEAR
+        unknown = math.nan, math.nan, math.nan
+        return Certificate(
+            scenario, "none", None, obstacle, f, None, nothing, nothing, None, *unknown
+        )
     diffusion, inequality = diffusion_of(scenario), inequality_of(scenario)
     proof = None if isinstance(inequality, str) else inequality
     f, known_rate, note = _chosen_f(scenario, proof, diffusion)
@@ -89,6 +96,7 @@ def certify(scenario: Scenario) -> Certificate:
             reason = f"This f contracts the diffusion (rate {diffusion_rate:.3g}), but not {reason}"
         elif status == "none":
             reason = f"This f does not contract {reason}"
+        note = f"{note} {proof.note(f)}".strip()
     return Certificate(
         *(scenario, status, rate, f"{reason} {note}".strip(), f, proof, radii, local_rates),
         proof.best.rate if proof and proof.best else None,

@@ -51,6 +51,10 @@ class Inequality(ABC):
         """What a positive rate from it promises."""
         return "regional" if self.region else "certified"
 
+    def note(self, f: Concave) -> str:
+        """What else a reader should know of the rate that f proves."""
+        return ""
+
     def radii_for(self, f: Concave) -> Floats:
         """`radii`, and more around the corners of f's bend."""
         around = np.sqrt(self.step) * np.array([-2, -1, 1, 2, 4, 6, 8])
