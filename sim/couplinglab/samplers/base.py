@@ -101,6 +101,10 @@ class Sampler(ABC):
     def explain(self, scenario: Scenario, pair: int, time: float) -> Moment:
         """The step or event of one pair that follows `time`."""
 
+    def usual_pairs(self, scenario: Scenario) -> int:
+        """How many pairs make a smooth curve in about a second. It must not read `pairs`."""
+        return 16_384
+
     def block(self, scenario: Scenario) -> int:
         """How many pairs advance together."""
         return LANES

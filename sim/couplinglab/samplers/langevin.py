@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -14,10 +14,12 @@ from couplinglab.errors import InputError
 from couplinglab.potentials.base import Potential
 from couplinglab.potentials.landscape import landscape, steepest_curvature
 from couplinglab.samplers.base import SAMPLERS, Sampler
-from couplinglab.samplers.langevin_ensemble import LangevinEnsemble, horizon
+from couplinglab.samplers.langevin_ensemble import ComponentwiseEnsemble, LangevinEnsemble, horizon
 from couplinglab.samplers.langevin_moment import explain_step
-from couplinglab.samplers.langevin_steps import Link, Rule
+from couplinglab.samplers.langevin_proposals import Link
+from couplinglab.samplers.langevin_steps import Rule
 from couplinglab.theory.chain import EulerInequality
+from couplinglab.theory.componentwise import componentwise_inequality
 from couplinglab.theory.diffusion import DiffusionInequality
 from couplinglab.theory.geometry import geometry_of
 from couplinglab.theory.inequality import Inequality
@@ -33,8 +35,10 @@ _LINKS = {
     "reflection": Link.REFLECTION,
     "synchronous": Link.SYNCHRONOUS,
     "independent": Link.INDEPENDENT,
+    "componentwise": Link.COMPONENTWISE,
+    "two-scale": Link.TWO_SCALE,
 }
-_NEVER_MEETS = {
+NEVER_MEETS = {
     Link.INDEPENDENT: "Independent chains never meet.",
     Link.SYNCHRONOUS: "With the same noise only the drift moves the gap, so pairs never meet.",
     Link.REFLECTION: "Mirrored steps overshoot each other, so pairs come close but never meet.",
@@ -94,14 +98,20 @@ class SteppedSampler(Sampler):
         step = self.step(scenario)
         return np.round(marks * step, 12 - math.floor(math.log10(step)))
 
+    def speed(self, scenario: Scenario) -> float:
+        """Twice the drift's Lipschitz constant. Steps must be short against its inverse."""
+        return steepness(scenario) + 2 * abs(scenario.rotation)
+
     def remedy(self, scenario: Scenario) -> dict[str, float]:
-        stable = 1 / (steepness(scenario) + 2 * abs(scenario.rotation))
+        stable = 1 / self.speed(scenario)
         step = max(round_down(min(stable, scenario.step_size / 2)), 1e-8)
         return {"step_size": step} if "step_size" in scenario.keys else {}
 
 
 class _Overdamped(SteppedSampler):
-    couplings: tuple[str, ...] = tuple(_LINKS)  # type: ignore[misc]
+    couplings: ClassVar[tuple[str, ...]] = tuple(
+        name for name, link in _LINKS.items() if link <= Link.MAXIMAL
+    )
     adjusted = False
 
     def link(self, scenario: Scenario) -> Link:
@@ -110,14 +120,15 @@ class _Overdamped(SteppedSampler):
     def start(self, scenario: Scenario, pairs: range) -> LangevinEnsemble:
         step, link = self.step(scenario), self.link(scenario).value
         rule = Rule(step, link, self.adjusted, scenario.rotation, horizon(scenario))
-        return LangevinEnsemble(scenario, pairs, rule)
+        kind = ComponentwiseEnsemble if link == Link.COMPONENTWISE else LangevinEnsemble
+        return kind(scenario, pairs, rule)
 
     def explain(self, scenario: Scenario, pair: int, time: float) -> Moment:
         return explain_step(scenario, pair, time, self.step(scenario), self.link(scenario))
 
     def remarks(self, scenario: Scenario) -> list[str]:
         link = self.link(scenario)
-        return [_NEVER_MEETS[link]] if link in _NEVER_MEETS else []
+        return [NEVER_MEETS[link]] if link in NEVER_MEETS else []
 
 
 class Langevin(_Overdamped):
@@ -134,8 +145,7 @@ class Langevin(_Overdamped):
         return ("lag", "rotation")
 
     def step(self, scenario: Scenario) -> float:
-        speed = steepness(scenario) + 2 * abs(scenario.rotation)
-        return round_down(min(0.032 / speed, 0.01))
+        return round_down(min(0.032 / self.speed(scenario), 0.01))
 
     def link(self, scenario: Scenario) -> Link:
         # Mirrored diffusions meet when they cross, and the maximal step is what discretises that.
@@ -161,16 +171,26 @@ class Euler(_Overdamped):
 
     name, title, menu_order = "euler", "Euler (ULA)", 20
     aliases = ("ula", "euler-maruyama", "unadjusted")
+    couplings = tuple(_LINKS)
     update_tex = r"X'=X-\tfrac h2\nabla U(X)+\sqrt h\,Z"
 
     def keys(self, scenario: Scenario) -> tuple[str, ...]:
-        return ("step_size", "lag", "rotation")
+        own = ("step_size", "lag", "rotation")
+        return (*own, "reflected") if scenario.coupling == "two-scale" else own
+
+    def parts(self, scenario: Scenario) -> int:
+        return scenario.dimension if scenario.coupling == "componentwise" else 1
 
     def inequality(self, scenario: Scenario) -> Inequality | str:
         if scenario.coupling == "independent":
             return _NO_PULL
         if scenario.coupling == "reflection":
             return "A mirrored step throws a close pair about √h apart, whatever f is."
+        if scenario.coupling == "two-scale" and scenario.reflected < scenario.dimension:
+            return "No constants are known for the two-scale coupling: its rate is only estimated."
+        if scenario.coupling == "componentwise":
+            unproved = "No rate is computed for the componentwise coupling with a Lyapunov term."
+            return unproved if scenario.metric.lyapunov else componentwise_inequality(scenario)
         if scenario.metric.lyapunov:
             return weighted_inequality(scenario)
         return EulerInequality.of(scenario, reflects=scenario.coupling != "synchronous")

@@ -11,7 +11,8 @@ from couplinglab.arrays import Floats, Integers, Words
 from couplinglab.engine.jit import LANES, aligned_zeros
 from couplinglab.engine.streams import draw_normals, seeded_streams
 from couplinglab.samplers.base import Outcome, Segment
-from couplinglab.samplers.langevin_steps import Blocks, Link, Rule, advance_blocks
+from couplinglab.samplers.langevin_proposals import Link
+from couplinglab.samplers.langevin_steps import Blocks, Rule, advance_blocks
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
@@ -39,6 +40,7 @@ class LangevinEnsemble:
         streams = seeded_streams(scenario.seed, range(first, first + count), per_block=2)
         self._potential, self._field = scenario.potential, scenario.potential.field(d)
         self._rule, self._pairs, self._dimension = rule, len(pairs), d
+        self._reflected = min(scenario.reflected, d)
         self._blocks = Blocks(
             points=starting_points(scenario, streams).reshape(count, 2, -1),
             streams=streams,
@@ -71,7 +73,10 @@ class LangevinEnsemble:
 
     def _run(self, rule: Rule, marks: Integers, distances: Floats, positions: Floats) -> None:
         if len(marks):
-            advance_blocks(self._field, rule, self._blocks, self._step, marks, distances, positions)
+            reflected = self._reflected if rule.link > Link.MAXIMAL else None
+            advance_blocks(
+                self._field, rule, self._blocks, self._step, marks, distances, positions, reflected
+            )
             self._step = int(marks[-1])
 
     def _release_y(self, y: Floats) -> None:
@@ -103,3 +108,15 @@ class LangevinEnsemble:
             points=np.where(lost[:, None], np.nan, points)[:, :, None],
             tallies=tallies if self._rule.adjusted else {},
         )
+
+
+class ComponentwiseEnsemble(LangevinEnsemble):
+    """Each coordinate is a part. Under its own maximal step, one that is equal has met."""
+
+    def advance(self, times: Floats, kept: int = 0) -> Segment:
+        whole = super().advance(times, self._dimension)
+        with np.errstate(invalid="ignore", over="ignore"):
+            gaps = np.subtract(whole.positions[:, 0], whole.positions[:, 1], order="C")
+        np.abs(gaps, out=gaps)
+        gaps[np.isinf(whole.distances[:, :, 0])] = np.inf
+        return Segment(gaps, whole.positions[..., :kept].copy())

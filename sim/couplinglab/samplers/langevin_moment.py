@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from couplinglab.arrays import Floats
 from couplinglab.engine.film import Mark, Moment, Role, block_of
 from couplinglab.samplers.langevin_ensemble import LangevinEnsemble
-from couplinglab.samplers.langevin_steps import Link
+from couplinglab.samplers.langevin_proposals import Link
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
@@ -20,7 +21,23 @@ _NOISE = {
     Link.SYNCHRONOUS: "Both chains get the same noise.",
     Link.REFLECTION: "Y gets the mirror image of X's noise.",
     Link.MAXIMAL: "Y gets the mirror image of X's noise.",
+    Link.COMPONENTWISE: "Each coordinate of Y takes X's, or gets the opposite of its noise.",
+    Link.TWO_SCALE: "The first coordinates are mirrored. The rest join in once they are within √h.",
 }
+
+
+def step_marks(
+    before: Floats, drifted: Floats, ends: Floats, *, together: bool, mirrored: bool
+) -> list[Mark]:
+    """The drift, the noise and the mirror of a step, from points shaped (X or Y, coordinate)."""
+    marks = []
+    for i, role in enumerate(("together",) if together else _ROLES):
+        start, drift, end = (tuple(points[i, :2]) for points in (before, drifted, ends))
+        marks += [Mark("dashed", role, start, drift), Mark("arrow", role, drift, end)]
+    if mirrored:
+        middle, normal = drifted.mean(axis=0), drifted[0] - drifted[1]
+        marks.append(Mark("mirror", "neutral", tuple(middle[:2]), tuple(normal[:2])))
+    return marks
 
 
 def explain_step(scenario: Scenario, pair: int, time: float, h: float, link: Link) -> Moment:
@@ -28,7 +45,7 @@ def explain_step(scenario: Scenario, pair: int, time: float, h: float, link: Lin
     step, d = math.floor(time / h + 1e-6), scenario.dimension
     ensemble = cast(LangevinEnsemble, scenario.process.start(scenario, block_of(scenario, pair)))
     seen = ensemble.advance(np.array([step, step + 1]) * h, d)
-    (before, after), gaps = seen.positions[:, :, -1], seen.distances[:, -1, 0]
+    (before, after), gaps = seen.positions[:, :, -1], seen.distances[:, -1].max(axis=1)
     if np.isinf(gaps[1]):
         return Moment((step + 1) * h, after[:, :2], (), "This pair has blown up.")
     adjusted = bool(ensemble.outcome().tallies)
@@ -38,24 +55,20 @@ def explain_step(scenario: Scenario, pair: int, time: float, h: float, link: Lin
         drifted[:, :2] += h * scenario.rotation * before[:, 1::-1] * [-1, 1]
 
     together = gaps[0] == 0 and link != Link.INDEPENDENT
-    coincide = link == Link.MAXIMAL and np.array_equal(*proposals)
-    marks, verdicts = [], []
-    for i, role in enumerate(("together",) if together else _ROLES):
-        start, drift, end = (tuple(points[i, :2]) for points in (before, drifted, proposals))
-        marks += [Mark("dashed", role, start, drift), Mark("arrow", role, drift, end)]
-        if adjusted:
-            moved = np.array_equal(after[i], proposals[i])
-            marks += [] if moved else [Mark("cross", "warning", end, text="rejected")]
-            who = "The chain" if together else role.upper()
-            verdicts.append(f"{who} {'accepts' if moved else 'rejects'}.")
+    coincide = link >= Link.MAXIMAL and np.array_equal(*proposals)
+    mirrored = link in (Link.REFLECTION, Link.MAXIMAL) and not (together or coincide)
+    marks = step_marks(before, drifted, proposals, together=together, mirrored=mirrored)
+    verdicts = []
+    for i, who in enumerate(("The chain",) if together else "XY") if adjusted else ():
+        moved = np.array_equal(after[i], proposals[i])
+        if not moved:
+            marks.append(Mark("cross", "warning", tuple(proposals[i, :2]), text="rejected"))
+        verdicts.append(f"{who} {'accepts' if moved else 'rejects'}.")
     if together:
         noise = "The pair has met, and moves as one chain."
     elif coincide:
         noise = "Y takes X's proposal" + (", and they meet." if gaps[1] == 0 else ".")
     else:
         noise = _NOISE[link]
-        if link in (Link.REFLECTION, Link.MAXIMAL):
-            middle, normal = drifted.mean(axis=0), drifted[0] - drifted[1]
-            marks.append(Mark("mirror", "neutral", tuple(middle[:2]), tuple(normal[:2])))
     caption = " ".join([f"Step {step + 1:,}: drift (dashed), then noise.", noise, *verdicts])
     return Moment((step + 1) * h, after[:, :2], tuple(marks), caption)

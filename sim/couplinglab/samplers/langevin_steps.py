@@ -1,28 +1,27 @@
-"""Euler's and MALA's coupled step, on a block of pairs.
-
-With g = ∇U, a chain drifts to x̂ = x − h·g/2 and proposes x̂ + √h·Z. The coupling decides only
-what noise Y gets, and always gives it a standard normal one.
-"""
+"""Euler's and MALA's coupled steps, on blocks of pairs."""
 
 import math
-from enum import IntEnum
 from typing import NamedTuple
-
-import numpy as np
 
 from couplinglab.arrays import Floats, Integers, Words
 from couplinglab.engine.field import Field, evaluate_block
 from couplinglab.engine.jit import LANES, inline, kernel
-from couplinglab.engine.streams import exponential, fill_exponentials, fill_normals
-
-
-class Link(IntEnum):
-    """How Y's noise is made from X's."""
-
-    INDEPENDENT = 0
-    SYNCHRONOUS = 1
-    REFLECTION = 2
-    MAXIMAL = 3
+from couplinglab.engine.streams import fill_exponentials
+from couplinglab.samplers.langevin_proposals import (
+    Chain,
+    Link,
+    Move,
+    choose_mirror,
+    copy_rows,
+    draw_noise,
+    place,
+    propose_alone,
+    propose_in_parts,
+    propose_mirrored,
+    slope,
+    sum_gaps,
+    sum_squares,
+)
 
 
 class Rule(NamedTuple):
@@ -51,32 +50,6 @@ class Blocks(NamedTuple):
     narrow_scratch: Floats
 
 
-class Chain(NamedTuple):
-    """One block of one chain, or of its proposals, with ∇U and U there."""
-
-    x: Floats
-    gradient: Floats
-    energy: Floats
-    # Rows of the gradient that are stored. In many dimensions memory is the bottleneck.
-    rows: int
-
-
-@inline
-def draw_noise(streams: Words, noise: Floats, spare: Floats, d: int, step: int) -> None:
-    use_spare = d & step & 1
-    fill_normals(streams, noise, d - use_spare)
-    if use_spare:
-        copy_rows(spare, noise[(d - 1) * LANES :], 1)
-    elif d & 1:
-        copy_rows(noise[d * LANES :], spare, 1)
-
-
-@inline
-def copy_rows(source: Floats, target: Floats, rows: int) -> None:
-    for i in range(rows * LANES):
-        target[i] = source[i]
-
-
 @inline
 def _forces(field: Field, rule: Rule, d: int, chain: Chain) -> None:
     x, gradient, energy, rows = chain
@@ -93,79 +66,11 @@ def _moved(chain: Chain, x: Floats) -> Chain:
 
 
 @inline
-def _place(row: int, lane: int) -> np.uint64:
-    """Unsigned, so that no check for a negative index is compiled."""
-    return np.uint64(row * LANES + lane)
-
-
-@inline
-def _slope(chain: Chain, row: int, lane: int) -> float:
-    if row < chain.rows:
-        return chain.gradient[_place(row, lane)]
-    return 2.0 * chain.energy[LANES + lane] * chain.x[_place(row, lane)]
-
-
-@inline
-def _drifted(h: float, chain: Chain, row: int, lane: int) -> float:
-    return chain.x[_place(row, lane)] - 0.5 * h * _slope(chain, row, lane)
-
-
-@inline
-def _propose_alone(h: float, d: int, chain: Chain, noise: Floats, out: Floats) -> None:
-    for row in range(d):
-        for lane in range(LANES):
-            i = _place(row, lane)
-            out[i] = _drifted(h, chain, row, lane) + math.sqrt(h) * noise[i]
-
-
-@inline
-def _propose_together(
-    rule: Rule,
-    d: int,
-    pair: tuple[Chain, Chain],
-    noise: Floats,
-    streams: Words,
-    out: tuple[Floats, Floats],
-    sums: Floats,
-) -> None:
-    """Both proposals. The first row of `sums` is left positive where they coincide."""
-    (x, y), (x_out, y_out) = pair, out
-    h, root = rule.step, math.sqrt(rule.step)
-    for lane in range(2 * LANES):
-        sums[lane] = 0.0
-    for row in range(d):
-        for lane in range(LANES):
-            gap = _drifted(h, x, row, lane) - _drifted(h, y, row, lane)
-            sums[lane] += gap * gap
-            sums[LANES + lane] += gap * noise[_place(row, lane)]
-    if rule.link == Link.MAXIMAL.value:
-        for lane in range(LANES):
-            square, along = sums[lane], root * sums[LANES + lane]
-            # Y takes X's proposal with probability exp(−(square/2 + along)/h), capped at 1.
-            sums[lane] = h * exponential(streams, lane) - (0.5 * square + along)
-            sums[LANES + lane] = 2.0 * along / square
-    else:
-        for lane in range(LANES):
-            square, along = sums[lane], root * sums[LANES + lane]
-            mirrored = (rule.link == Link.REFLECTION.value) & (square > 0.0)
-            sums[lane] = -1.0
-            sums[LANES + lane] = 2.0 * along / square if mirrored else 0.0
-    for row in range(d):
-        for lane in range(LANES):
-            i = _place(row, lane)
-            x_drifted, y_drifted = _drifted(h, x, row, lane), _drifted(h, y, row, lane)
-            x_new = x_drifted + root * noise[i]
-            y_new = y_drifted + root * noise[i] - sums[LANES + lane] * (x_drifted - y_drifted)
-            x_out[i] = x_new
-            y_out[i] = x_new if sums[lane] > 0.0 else y_new
-
-
-@inline
 def _keep_where(verdict: Floats, source: Floats, target: Floats, rows: int) -> None:
     for row in range(rows):
         for lane in range(LANES):
-            old, new = target[_place(row, lane)], source[_place(row, lane)]
-            target[_place(row, lane)] = new if verdict[lane] > 0.0 else old
+            old, new = target[place(row, lane)], source[place(row, lane)]
+            target[place(row, lane)] = new if verdict[lane] > 0.0 else old
 
 
 @inline
@@ -177,8 +82,8 @@ def _accept_or_reject(
         verdict[lane] = allowance[lane] + chain.energy[lane] - proposal.energy[lane]
     for row in range(d):
         for lane in range(LANES):
-            old, new = _slope(chain, row, lane), _slope(proposal, row, lane)
-            move = proposal.x[_place(row, lane)] - chain.x[_place(row, lane)]
+            old, new = slope(chain, row, lane), slope(proposal, row, lane)
+            move = proposal.x[place(row, lane)] - chain.x[place(row, lane)]
             verdict[lane] += (0.5 * move + 0.125 * h * (old - new)) * (old + new)
     _keep_where(verdict, proposal.x, chain.x, d)
     _keep_where(verdict, proposal.gradient, chain.gradient, chain.rows)
@@ -189,13 +94,7 @@ def _accept_or_reject(
 def _measure(
     horizon: float, d: int, x: Floats, y: Floats, met_at: Floats, sums: Floats, distances: Floats
 ) -> None:
-    for lane in range(2 * LANES):
-        sums[lane] = 0.0
-    for row in range(d):
-        for lane in range(LANES):
-            i = _place(row, lane)
-            sums[lane] += (x[i] - y[i]) ** 2
-            sums[LANES + lane] += x[i] ** 2 + y[i] ** 2
+    sum_squares(d, x, y, sums)
     for lane in range(LANES):
         when = met_at[lane] if sums[LANES + lane] < horizon**2 else math.nan
         met_at[lane] = when
@@ -214,6 +113,7 @@ def _advance_block(
     marks: Integers,
     distances: Floats,
     positions: Floats,
+    reflected: int | None,
 ) -> None:
     d, h = blocks.points.shape[2] // LANES, rule.step
     wide, narrow = blocks.wide_scratch, blocks.narrow_scratch
@@ -235,12 +135,18 @@ def _advance_block(
     for k in range(len(marks)):
         while step < marks[k]:
             draw_noise(x_streams, noise, blocks.spares[block, 0], d, step)
+            move = Move(h, x, y, noise)
             if rule.link == Link.INDEPENDENT.value:
-                _propose_alone(h, d, x, noise, new_x.x)
+                propose_alone(h, d, x, noise, new_x.x)
                 draw_noise(y_streams, noise, blocks.spares[block, 1], d, step)
-                _propose_alone(h, d, y, noise, new_y.x)
+                propose_alone(h, d, y, noise, new_y.x)
+            elif reflected is None:
+                sum_gaps(move, 0, d, sums)
+                choose_mirror(h, rule.link, y_streams, sums)
+                propose_mirrored(move, 0, d, sums, new_x.x, new_y.x)
             else:
-                _propose_together(rule, d, (x, y), noise, y_streams, (new_x.x, new_y.x), sums)
+                out = new_x.x, new_y.x
+                propose_in_parts(move, rule.link, reflected, d, y_streams, out, narrow[4], sums)
             step += 1
             if rule.adjusted:
                 fill_exponentials(x_streams, allowance)
@@ -260,7 +166,7 @@ def _advance_block(
                 y, new_y = _moved(y, new_y.x), _moved(new_y, y.x)
                 _forces(field, rule, d, x)
                 _forces(field, rule, d, y)
-            if rule.link == Link.MAXIMAL.value:
+            if rule.link >= Link.MAXIMAL.value:
                 for lane in range(LANES):
                     when = met_at[lane]
                     met_at[lane] = step if (sums[lane] > 0.0) & (when == math.inf) else when
@@ -281,10 +187,13 @@ def advance_blocks(
     marks: Integers,
     distances: Floats,
     positions: Floats,
+    reflected: int | None = None,
 ) -> None:
     """Take every block from `step` through the steps in `marks`, and record it at each.
 
     `distances` is (mark, pair) and `positions` is (mark, X or Y, coordinate, pair).
+    `reflected` is None unless the coordinates are coupled in parts, and then that code is not
+    compiled.
     """
     for block in range(len(blocks.points)):
-        _advance_block(field, rule, blocks, block, step, marks, distances, positions)
+        _advance_block(field, rule, blocks, block, step, marks, distances, positions, reflected)
