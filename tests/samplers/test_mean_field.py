@@ -127,9 +127,32 @@ def test_too_many_dimensions_are_refused():
         BASE.replace(dimension=4)
 
 
-def test_usual_pairs_shrink_with_the_system():
-    usual = [BASE.process.usual_pairs(BASE.replace(particles=n)) for n in (2, 32, 10_000)]
-    assert usual == [16_384, 1024, 8]
+def test_pairs_follow_the_systems_size_unless_they_are_set():
+    usual = Scenario(sampler="mean-field")
+    assert usual.pairs == Scenario().replace(sampler="mean-field").pairs == 1024
+    assert [usual.replace(particles=n).pairs for n in (2, 10_000)] == [16_384, 8]
+    assert usual.replace(sampler="euler").pairs == 16_384
+    assert Scenario.from_link(usual.to_link()) == usual
+    assert Scenario(sampler="mean-field", pairs=16_384).replace(particles=100).pairs == 16_384
+    with pytest.raises(TypeError):
+        usual.pairs = 3
+
+
+def test_the_band_treats_a_system_as_one_sample():
+    # Near the transition, and late, when few of a system's particles are apart.
+    for changes in ({"interaction": 0.6, "duration": 6}, {"duration": 22}):
+        scenario = BASE.replace(changes, particles=100, step_size=0.05, f="linear", pairs=200)
+        seen = started(scenario).advance(np.array([scenario.duration])).distances[0]
+        error = seen.mean(axis=1).std(ddof=1) / np.sqrt(200)
+        assert decay(simulate(scenario)).standard_error[-1] == pytest.approx(error, rel=0.05)
+
+
+def test_results_come_as_tables():
+    result = decay(simulate(BASE.replace(duration=1)))
+    table = result.to_pandas()
+    assert np.array_equal(table[["time", "bound"]].T, [result.time, result.bound])
+    assert (table.rho_low <= table.rho_high).all()
+    assert table.fallback_bound.isna().all()
 
 
 def test_the_film_shows_the_runs_own_system():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,9 @@ from couplinglab.errors import InputError
 from couplinglab.theory.certificate import Certificate, certify
 from couplinglab.theory.concave import Concave
 from couplinglab.theory.inequality import decay_factor
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # With fewer pairs apart than this, their spread says little.
 _ENOUGH = 30
@@ -50,6 +54,19 @@ class Decay:
     @property
     def time(self) -> Floats:
         return self.recording.time
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The recording's table with E ρ, the bands and the bounds. A missing bound is NaN."""
+        return self.recording.to_pandas().assign(
+            unmet_low=self.unmet_band[0],
+            unmet_high=self.unmet_band[1],
+            mean_rho=self.mean_rho,
+            standard_error=self.standard_error,
+            rho_low=self.band[0],
+            rho_high=self.band[1],
+            bound=np.nan if self.bound is None else self.bound,
+            fallback_bound=np.nan if self.fallback_bound is None else self.fallback_bound,
+        )
 
 
 def decay(recording: Recording, certificate: Certificate | None = None) -> Decay:

@@ -31,7 +31,9 @@ class Field(NamedTuple):
 
 
 @intrinsic
-def _call(_: Any, address: Any, x: Any, gradient: Any, energy: Any, head: Any, values: Any) -> Any:
+def call_by_address(
+    _: Any, address: Any, x: Any, gradient: Any, energy: Any, head: Any, values: Any
+) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         passed = [
             context.make_array(kind)(context, builder, value).data
@@ -59,7 +61,7 @@ def evaluate_block(
         row = x[i * LANES :]
         for lane in range(LANES):
             energy[lane] += row[lane] * row[lane]
-    _call(field.address, x, gradient, energy, field.head, field.parameters)
+    call_by_address(field.address, x, gradient, energy, field.head, field.parameters)
     for i in range(field.head, rows):
         row, slope = x[i * LANES :], gradient[i * LANES :]
         for lane in range(LANES):

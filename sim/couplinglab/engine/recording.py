@@ -10,6 +10,8 @@ import numpy as np
 from couplinglab.arrays import Floats, Integers
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from couplinglab.scenario import Scenario
 
 
@@ -64,6 +66,13 @@ class Recording:
     def mean_of(self, values: Floats) -> Floats:
         """The mean at each time of a function that is 0 at 0 and takes `values` at `nodes`."""
         return np.where(self.lost > 0, np.inf, np.einsum("tn,n", self.histogram, values))
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A row for each time."""
+        import pandas as pd
+
+        columns = ("time", "mean_distance", "unmet", "lost")
+        return pd.DataFrame({name: getattr(self, name) for name in columns})
 
     def __repr__(self) -> str:
         return (

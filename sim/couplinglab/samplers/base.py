@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
     from couplinglab.theory.inequality import Inequality
 
+USUAL_PAIRS = 16_384
+
 COUPLINGS: dict[str, tuple[str, ...]] = {
     "reflection-maximal": ("maximal-reflection", "maximal", "optimised", "optimized"),
     "reflection": ("mirror",),
@@ -102,8 +104,8 @@ class Sampler(ABC):
         """The step or event of one pair that follows `time`."""
 
     def usual_pairs(self, scenario: Scenario) -> int:
-        """How many pairs make a smooth curve in about a second. It must not read `pairs`."""
-        return 16_384
+        """What `pairs` is unless it is set: enough for a smooth curve, and quick to run."""
+        return USUAL_PAIRS
 
     def block(self, scenario: Scenario) -> int:
         """How many pairs advance together."""

@@ -145,7 +145,9 @@ class Langevin(_Overdamped):
         return ("lag", "rotation")
 
     def step(self, scenario: Scenario) -> float:
-        return round_down(min(0.032 / self.speed(scenario), 0.01))
+        # A step along a circle's tangent lengthens a gap, at the rate h·rotation²/2.
+        turning = 0.002 / max(scenario.rotation**2, 0.1)
+        return round_down(min(0.032 / self.speed(scenario), turning, 0.01))
 
     def link(self, scenario: Scenario) -> Link:
         # Mirrored diffusions meet when they cross, and the maximal step is what discretises that.

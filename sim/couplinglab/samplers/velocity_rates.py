@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.field import _call
+from couplinglab.engine.field import call_by_address
 from couplinglab.engine.jit import inline
 from couplinglab.formulas import affine
 from couplinglab.formulas.enclosures import FORMS, POINT
@@ -49,7 +49,7 @@ def bound(
     work[0], work[1] = middle, half
     rest = affine.shift(affine.scale(affine.square(since), flight.pace), flight.floor)
     work[2], work[3], work[4] = rest
-    _call(ray.enclosure, x, v, work, ray.head, ray.parameters)
+    call_by_address(ray.enclosure, x, v, work, ray.head, ray.parameters)
     pull, forms = (work[2], work[3], work[4]), work[FORMS:]
     first = last = size = 0.0
     for i in range(ray.head):
@@ -83,7 +83,7 @@ def slope_at(ray: Ray, flight: Any, t: float, x: Floats, v: Floats, work: Floats
     """v·∇U at time t on the ray. It leaves in `work` what `complete_gradient` needs."""
     since = t - flight.nearest
     work[0], work[1] = t, flight.floor + flight.pace * since * since
-    _call(ray.gradient, x, v, work, ray.head, ray.parameters)
+    call_by_address(ray.gradient, x, v, work, ray.head, ray.parameters)
     slope = 2.0 * work[1] * flight.pace * since if ray.head < len(x) else 0.0
     for i in range(ray.head):
         slope += v[i] * work[POINT + i]

@@ -16,7 +16,7 @@ from couplinglab.files import read_text, replacing
 from couplinglab.formulas.parser import parse
 from couplinglab.potentials.base import POTENTIALS, read_potential
 from couplinglab.registry import choose, plain
-from couplinglab.samplers.base import COUPLINGS, SAMPLERS, Sampler
+from couplinglab.samplers.base import COUPLINGS, SAMPLERS, USUAL_PAIRS, Sampler
 from couplinglab.scenario import forms
 from couplinglab.scenario.metric import Metric, read_metric
 from couplinglab.settings import Key, Settings, choice, is_list, match_keys, number, read_number
@@ -69,7 +69,7 @@ class Scenario(Settings):
         0.01, (1e-8, 1e4), (0.001, 1.0), label="Step size h", doc="The variance of a step's noise."
     )
     duration = number(20.0, (1e-6, 1e7), (1.0, 200.0), doc="In time, not steps.")
-    pairs = number(16384, (1, 10_000_000), (64, 262_144), doc="Independent coupled pairs.")
+    pairs = number(USUAL_PAIRS, (1, 10_000_000), (64, 262_144), doc="Independent coupled pairs.")
     seed = number(1, (0, 2**53 - 1), doc="Fixes every random number.")
     x0: Any = Key(None, _read_start, label="X starts at", doc="A list, or one number for all.")
     y0: Any = Key(None, _read_start, label="Y starts at", doc="A list, or one number for all.")
@@ -96,6 +96,8 @@ class Scenario(Settings):
         self.checked({key: value for key, value in values.items() if plain(key) == "version"})
         values = self.checked({"potential": {}, "metric": {}} | self._spelt(values))
         sampler = SAMPLERS[values.get("sampler", type(self).sampler)]
+        if "pairs" not in values:
+            values["pairs"] = sampler.usual_pairs(Scenario(**values, pairs=1))
         dimension = values.get("dimension", type(self).dimension)
         x0, y0 = (start[:dimension] for start in values["potential"].starts)
         super().__init__(**{"coupling": sampler.couplings[0], "x0": x0, "y0": y0} | values)
@@ -163,10 +165,13 @@ class Scenario(Settings):
         """A copy with other values. Keys may be dotted, as in {"potential.barrier": 3}.
 
         What the change makes meaningless is left behind: another sampler's coupling, another
-        potential's keys, and the starts' coordinates beyond a smaller dimension.
+        potential's keys, and the starts' coordinates beyond a smaller dimension. The usual
+        number of pairs stays the usual number, which is smaller for large particle systems.
         """
         top, inner = _sorted_by_table({**(changes or {}), **more}, self.potential.keys())
         table = {name: getattr(self, name) for name in self.declared()}
+        if self.pairs == self.process.usual_pairs(self):
+            del table["pairs"]
         if "sampler" in top:
             sampler = SAMPLERS.find(top["sampler"])
             if self.coupling == self.process.couplings[0] or self.coupling not in sampler.couplings:
