@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from couplinglab.engine.film import Moment
+from couplinglab.engine.film import Film, Moment
 from couplinglab.engine.jit import LANES
 from couplinglab.errors import InputError
 from couplinglab.formulas.expression import in_order
@@ -18,7 +18,9 @@ from couplinglab.potentials.rays import has_ray
 from couplinglab.samplers.base import SAMPLERS, Sampler
 from couplinglab.samplers.velocity_draws import Law
 from couplinglab.samplers.velocity_ensemble import ENDINGS, VelocityEnsemble
+from couplinglab.samplers.velocity_film import ENDING_NAMES, film_of_events
 from couplinglab.samplers.velocity_flight import Bounce, Rule
+from couplinglab.samplers.velocity_moment import explain_event
 from couplinglab.samplers.velocity_pairs import Link
 
 if TYPE_CHECKING:
@@ -30,7 +32,6 @@ _LINKS = {
     "synchronous": Link.SYNCHRONOUS,
     "independent": Link.INDEPENDENT,
 }
-_ENDING_NAMES = ("met", "velocities not coupled", "spoilt by a bounce")
 # A trial run ends after this much time or this many tasks.
 _TRIAL_TIME, _TRIAL_TASKS = 32.0, 2000.0
 # A process is lost once it has needed this many times the trial's work, and this many tasks more.
@@ -107,7 +108,10 @@ class VelocityJump(Sampler):
         )
 
     def explain(self, scenario: Scenario, pair: int, time: float) -> Moment:
-        raise NotImplementedError
+        return explain_event(scenario, pair, time, pace(scenario))
+
+    def film(self, scenario: Scenario, pair: int, until: float) -> Film:
+        return film_of_events(scenario, pair, until, pace(scenario))
 
     def remarks(self, scenario: Scenario) -> list[str]:
         notes = []
@@ -131,7 +135,7 @@ class VelocityJump(Sampler):
 
     def shares(self, recording: Recording) -> dict[str, float]:
         counts = [recording.tallies.get(name, 0) for name in ENDINGS]
-        named = zip(_ENDING_NAMES, counts, strict=True)
+        named = zip(ENDING_NAMES.values(), counts, strict=True)
         return {name: count / sum(counts) for name, count in named} if any(counts) else {}
 
 

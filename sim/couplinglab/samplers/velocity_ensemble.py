@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
 
 ENDINGS = ("met", "not_coupled", "spoilt")
+_MOST_EVENTS = 100_000
 
 
 class BoundViolation(ArithmeticError):
@@ -62,12 +63,12 @@ class VelocityEnsemble:
     def advance(self, times: Floats, kept: int = 0) -> Segment:
         return self._run(times, kept, Log(np.zeros(0, EVENT), np.zeros(1, np.int64)))
 
-    def events(self, until: float, room: int) -> Any:
-        """Run on to `until`, and return what happened as EVENTs, or None if there are too many."""
-        log = Log(np.zeros(room, EVENT), np.zeros(1, np.int64))
+    def events(self, until: float) -> Any:
+        """Run on to `until`, and return the EVENTs on the way in order, as far as there is room."""
+        log = Log(np.zeros(_MOST_EVENTS, EVENT), np.zeros(1, np.int64))
         self._run(np.array([until]), 0, log)
         events = log.events[: log.seen[0]]
-        return events[np.argsort(events["time"], kind="stable")] if log.seen[0] <= room else None
+        return events[np.argsort(events["time"], kind="stable")]
 
     def _run(self, times: Floats, kept: int, log: Log) -> Segment:
         times, count = np.array(times, dtype=float), len(self.batch.pairs)

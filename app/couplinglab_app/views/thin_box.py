@@ -1,0 +1,92 @@
+"""The coupling's success in a thin box, beside the time that the process really needs."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from couplinglab import Scenario
+from couplinglab.analysis.thin_box import Estimate, attempt_success, relaxation_time
+from couplinglab.arrays import Floats
+from couplinglab.samplers.velocity import is_velocity_jump
+from couplinglab_app.charts.chart import SERIES, Band, Chart, Layer, Line, Points
+from couplinglab_app.views.base import VIEWS, Action, Frame, View
+
+_WIDTHS, _DIMENSIONS = np.geomspace(0.01, 1, 7), (2, 3, 5)
+_SWEPT = np.arange(2, 9)
+_CHANCE = "chance that an attempt succeeds"
+
+
+def _columns(estimates: Iterable[Estimate]) -> Floats:
+    return np.array([(each.value, each.low, each.high) for each in estimates]).T
+
+
+def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
+    on_box = scenario.potential.has_walls
+    width = float(np.clip(scenario.potential.width, 0.01, 1.0)) if on_box else 0.1
+    rate, seed = float(np.clip(scenario.refresh_rate, 0.1, 8.0)), scenario.seed
+    chances = {
+        d: _columns(attempt_success(each, d, rate, seed) for each in _WIDTHS) for d in _DIMENSIONS
+    }
+    yield None
+    swept = _columns(attempt_success(width, d, rate, seed) for d in _SWEPT.tolist())
+    d = _DIMENSIONS[-1]
+    relaxation = _columns(relaxation_time(each, d, rate, seed) for each in _WIDTHS)
+
+    by_width: list[Layer] = []
+    for (each, (value, low, high)), colour in zip(chances.items(), SERIES, strict=False):
+        by_width += [
+            Band(_WIDTHS, low, high, colour=colour),
+            Line(_WIDTHS, value, f"d = {each}", colour),
+        ]
+    shape = chances[d][0, -1] * _WIDTHS ** (d - 1)
+    by_width.append(Line(_WIDTHS, shape, f"the proof's ε⁴, for d = {d}", "neutral", "dashed"))
+    by_dimension: list[Layer] = [
+        Points(_SWEPT, swept[0], "measured", low=swept[1], high=swept[2]),
+        Line(_SWEPT, swept[0, 0] * width ** (_SWEPT - 2), "the proof's εᵈ⁻¹", "neutral", "dashed"),
+    ]
+    waits = 1 / (rate * chances[d])
+    wait = float(f"{waits[0, 0]:.2g}")
+    times: list[Layer] = [
+        Band(_WIDTHS, waits[2], waits[1], colour=SERIES[2]),
+        Line(_WIDTHS, waits[0], "between successes", SERIES[2]),
+        Points(_WIDTHS, relaxation[0], "to relax", low=relaxation[1], high=relaxation[2]),
+        Line(_WIDTHS, np.sqrt(1 + (d - 1) * _WIDTHS), "√(1 + (d − 1)ε)", "neutral", "dotted"),
+    ]
+    slopes = {
+        each: float(np.polyfit(np.log(_WIDTHS[:3]), np.log(value[:3]), 1)[0])
+        for each, (value, _, _) in chances.items()
+    }
+    yield Frame(
+        [
+            Chart("Thinner", "width ε", _CHANCE, by_width, log_x=True, log_y=True),
+            Chart(
+                f"More dimensions, ε = {width:g}", "dimension d", _CHANCE, by_dimension, log_y=True
+            ),
+            Chart(f"Meeting and mixing, d = {d}", "width ε", "time", times, log_x=True, log_y=True),
+        ],
+        r"In the box $[0,1]\times[0,\varepsilon]^{d-1}$ a bounce can only spoil an attempt. The"
+        r" proof's bound shrinks like $\varepsilon^{d-1}$ (its shape is drawn, not its size), and"
+        r" the measured chance like $\varepsilon^{\min(d-1,2)}$, with a logarithm at d = 3. At"
+        f" ε = 0.01 and d = {d} a success takes a time of about {wait:,.0f}, yet the process"
+        f" relaxes in {relaxation[0, 0]:.2f}: **the coupling is slow, not the sampler**."
+        f" Velocities are Gaussian, starts uniform, and the refresh rate is {rate:g}.",
+        facts={
+            **{f"slope_d{each}": slope for each, slope in slopes.items()},
+            "time_between_successes": float(waits[0, 0]),
+            "relaxation_time": float(relaxation[0, 0]),
+        },
+        labels={
+            **{f"slope_d{each}": f"Power of ε, d = {each}" for each in slopes},
+            "time_between_successes": "Time to a success, ε = 0.01",
+            "relaxation_time": "Time to relax",
+        },
+        actions=() if on_box else (Action("Put the box on the stage", {"potential": "box"}),),
+        table={
+            "width": _WIDTHS,
+            **{f"success_d{each}": values[0] for each, values in chances.items()},
+            "relaxation_time": relaxation[0],
+        },
+    )
+
+
+VIEWS.register(View("thin-box", "Thin box", 130, is_velocity_jump, _draw))

@@ -1,0 +1,146 @@
+"""A velocity-jump pair on the stage: its exact path, with its events and attempts marked."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+from couplinglab.engine.film import Film, Mark, Role, film_of_pairs
+from couplinglab.engine.limits import Budget
+from couplinglab.samplers.velocity_ensemble import VelocityEnsemble
+from couplinglab.samplers.velocity_flight import Kind
+
+if TYPE_CHECKING:
+    from couplinglab.scenario import Scenario
+
+ENDING_NAMES = {
+    Kind.MET: "met",
+    Kind.NOT_COUPLED: "velocities not coupled",
+    Kind.SPOILT: "spoilt by a bounce",
+}
+STAGE_BUDGET = Budget("the stage's limit", per_pair=1e8, total=1e8)
+# A path has its exact corners for about this many tasks, and evenly spaced frames after that.
+_EXACT_TASKS = 4000
+_MOST_MARKS = 150
+
+
+@dataclass(frozen=True)
+class Replay:
+    """One pair of a run, which can be played again from its start."""
+
+    scenario: Scenario
+    pair: int
+
+    def _start(self) -> VelocityEnsemble:
+        pairs = range(self.pair, self.pair + 1)
+        return cast(VelocityEnsemble, self.scenario.process.start(self.scenario, pairs))
+
+    def events(self, first: float, last: float) -> Any:
+        """The EVENTs from `first` to `last`, in order."""
+        ensemble = self._start()
+        ensemble.advance(np.array([math.nextafter(first, -math.inf)]))
+        return ensemble.events(last)
+
+    def points(self, times: Floats, kept: int | None = None) -> Floats:
+        """Positions at increasing `times`, as (time, X or Y, coordinate)."""
+        return self._start().advance(times, kept or self.scenario.dimension).positions[:, :, 0]
+
+    def met_at(self, until: float) -> float:
+        ensemble = self._start()
+        ensemble.advance(np.array([until]))
+        return float(ensemble.outcome().meeting_times[0])
+
+
+def role_of(event: Any, met_at: float) -> Role:
+    return "together" if event["time"] > met_at else ("y" if event["chain"] else "x")
+
+
+def on_stage(point: Floats) -> tuple[float, ...]:
+    return tuple(point[:2].tolist())
+
+
+def bounce_marks(scenario: Scenario, event: Any, point: Floats, role: Role) -> list[Mark]:
+    """What was bounced off: the level set's tangent, or the mirror of one coordinate."""
+    if scenario.dimension == 1:
+        return [Mark("dot", role, on_stage(point))]
+    flipped = event["detail"]
+    normal = np.arange(2) == flipped if flipped >= 0 else scenario.potential.evaluate(point)[1][:2]
+    if not (length := math.hypot(*normal)) > 0:
+        return []
+    size = 0.06 if scenario.potential.has_walls else 0.3
+    tangent = size / length * normal[::-1] * [-1, 1]
+    return [Mark("dashed", role, on_stage(point[:2] - tangent), on_stage(point[:2] + tangent))]
+
+
+def aim_marks(aims: Any, points: Floats) -> list[Mark]:
+    """Where X and Y, at `points`, would arrive if neither bounced."""
+    targets = [(float(aim["x1"]), float(aim["x2"]))[: points.shape[1]] for aim in aims]
+    if not aims[0]["detail"]:
+        words = ENDING_NAMES[Kind.NOT_COUPLED]
+        return [Mark("ring", "neutral", targets[0], text=words)]
+    lines = [Mark("dashed", "together", on_stage(point), targets[0]) for point in points]
+    return [*lines, Mark("ring", "together", targets[0], text="aim")]
+
+
+def _timed(marks: list[Mark], start: float, end: float) -> list[Mark]:
+    return [replace(mark, start=float(start), end=float(end)) for mark in marks]
+
+
+def _attempts(events: Any, points: Floats, linger: float) -> Iterator[Mark]:
+    """`points` are the pair's positions at each event."""
+    bounces = np.flatnonzero(events["kind"] == Kind.BOUNCE)
+    for at in np.flatnonzero(events["kind"][:-1] == Kind.AIM)[::2]:
+        aims, start, arrival = events[at : at + 2], events["time"][at], events["arrival"][at]
+        spoiling = bounces[(bounces > at) & (events["time"][bounces] <= arrival)][:1]
+        marks = aim_marks(aims, points[at])
+        if aims[0]["detail"] and len(spoiling):
+            bounce, place = events[spoiling[0]], points[spoiling[0]]
+            cross = Mark("cross", "warning", on_stage(place[bounce["chain"]]))
+            cross = replace(cross, text=ENDING_NAMES[Kind.SPOILT])
+            yield from _timed(marks, start, bounce["time"])
+            yield from _timed([cross], bounce["time"], bounce["time"] + linger)
+        else:
+            yield from _timed(marks, start, arrival)
+
+
+def _marks(replay: Replay, events: Any, points: Floats, met_at: float, linger: float) -> list[Mark]:
+    def lingering(marks: list[Mark], event: Any) -> list[Mark]:
+        return _timed(marks, event["time"], event["time"] + linger)
+
+    def of_kind(kind: Kind) -> Any:
+        return np.flatnonzero(events["kind"] == kind)[:_MOST_MARKS]
+
+    marks = list(islice(_attempts(events, points, linger), _MOST_MARKS))
+    for at in of_kind(Kind.MET):
+        met = Mark("ring", "together", on_stage(points[at, 0]), text=ENDING_NAMES[Kind.MET])
+        marks += lingering([met], events[at])
+    for at in of_kind(Kind.REFRESHMENT):
+        event = events[at]
+        ring = Mark("ring", role_of(event, met_at), on_stage(points[at, event["chain"]]))
+        marks += lingering([ring], event)
+    bounces = events[of_kind(Kind.BOUNCE)]
+    for event, whole in zip(bounces, replay.points(bounces["time"]), strict=True):
+        point, role = whole[event["chain"]], role_of(event, met_at)
+        marks += lingering(bounce_marks(replay.scenario, event, point, role), event)
+    return [mark for mark in marks if all(map(math.isfinite, chain(mark.at, mark.to)))]
+
+
+def film_of_events(scenario: Scenario, pair: int, until: float, pace: float) -> Film:
+    """`pace` is the number of tasks that a process does per unit time."""
+    members = STAGE_BUDGET.fitted(scenario.replace(duration=until)).pairs
+    film = film_of_pairs(scenario.replace(pairs=members), pair, until)
+    replay, kept = Replay(scenario, pair), film.path.shape[2]
+    events = replay.events(0.0, min(until, _EXACT_TASKS / pace))
+    # Velocities are read from the path's slope, so no frame may lie very near a corner.
+    taken = np.rint(events["time"] / film.times[1]).astype(int).clip(1, len(film.times) - 2)
+    times = np.union1d(np.delete(film.times, taken), events["time"])
+    path = replay.points(times, kept)
+    at_events = path[np.searchsorted(times, events["time"])]
+    marks = _marks(replay, events, at_events, film.met_at, min(until / 30, 5 / pace))
+    return replace(film, times=times, path=path, velocities=True, marks=tuple(marks))
