@@ -88,9 +88,8 @@ def test_two_legs_on_the_sphere_succeed_as_often_as_they_can():
     a, b = random.exponential(size=(2, 400_000))
     length = np.sqrt(a**2 + b**2 + 2 * a * b * random.uniform(-1, 1, len(a)))
     other = np.sqrt(length**2 + 1 + 2 * length * random.uniform(-1, 1, len(a)))
-    assert_mean(
-        coupled, np.mean(np.minimum(length / other, 1) * (abs(other - a) < b) * (a < other + b))
-    )
+    possible = (abs(a - b) < other) & (other < a + b)
+    assert_mean(coupled, np.mean(possible * np.minimum(length / other, 1)))
 
 
 @pytest.mark.parametrize("dimension", [2, 3, 6])
