@@ -88,11 +88,13 @@ class DiffusionInequality(Inequality):
             return None
         r = np.linspace(0, r1, _NODES + 1)
         climb = integral(self._push(r), r)
-        if climb[-1] > 600:
+        # Beyond this the constant is below any rate that `best` looks for.
+        if climb[-1] > 200:
             return None
         phi = np.exp(-climb)
         resistance = integral(integral(phi, r) / phi, r)
-        return r, phi, integral(phi, r), 1 - resistance / resistance[-1] / 2, 1 / resistance[-1]
+        c = float(1 / resistance[-1])
+        return r, phi, integral(phi, r), 1 - c * resistance / 2, c
 
     @cached_property
     def eberle(self) -> Rated | None:

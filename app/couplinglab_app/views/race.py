@@ -1,0 +1,133 @@
+"""Race: the couplings side by side on the same noise."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from couplinglab import Scenario
+from couplinglab.analysis.race import Entrant, race
+from couplinglab.settings import Settings, choice, number
+from couplinglab.theory.anatomy import is_overdamped
+from couplinglab_app.charts.chart import Band, Bars, Chart, Colour, Dash, Layer, Line, Rule
+from couplinglab_app.views.base import VIEWS, Frame, View
+from couplinglab_app.wording import meeting_phrase
+
+# Each coupling's short name, colour and dash. Curves often coincide, and the dashes show both.
+STYLES: dict[str, tuple[str, Colour, Dash]] = {
+    "reflection-maximal": ("maximal", "a", "solid"),
+    "reflection": ("reflection", "b", "dashed"),
+    "synchronous": ("synchronous", "c", "dotted"),
+    "independent": ("independent", "neutral", "solid"),
+}
+
+
+class Options(Settings):
+    show = choice({"decay": (), "paths": ()}, doc="All pairs, or one pair under each coupling.")
+    pair = number(0, (0, 9999), (0, 63), doc="The pair whose paths are drawn.")
+
+
+def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
+    entrants = []
+    for entrant in race(scenario, options.pair):
+        entrants.append(entrant)
+        yield None
+    winner = entrants[-1].decay.recording
+    facts: dict[str, float | str | bool | None] = {"pairs": winner.pairs}
+    labels, table = {}, {"time": winner.time}
+    for entrant in entrants:
+        name, result = STYLES[entrant.coupling][0], entrant.decay
+        facts[f"{name}_distance"] = float(result.mean_rho[-1])
+        facts[f"{name}_met"] = 1 - float(result.recording.unmet[-1])
+        facts[f"{name}_rate"] = result.fit.rate if result.fit else None
+        labels[f"{name}_distance"] = f"Final E R, {name}"
+        table |= {f"{name}_distance": result.mean_rho, f"{name}_unmet": result.recording.unmet}
+    facts["meeting_time"], labels["meeting_time"] = meeting_phrase(winner), "Meeting time"
+    shows_paths = options.show == "paths"
+    charts = _paths(entrants) if shows_paths else _decay(entrants)
+    yield Frame(charts, _text(scenario, entrants), facts, labels, table=table)
+
+
+def _text(scenario: Scenario, entrants: list[Entrant]) -> str:
+    winner = entrants[-1].decay.recording
+    end, met = winner.time[-1], 1 - winner.unmet[-1]
+    if scenario.sampler == "langevin":
+        mirror = f"Mirrored diffusions meet when they cross: {met:.1%} have by $t={end:g}$."
+    else:
+        mirror = (
+            "Plain reflection overshoots and never meets; with the **maximal** coupling"
+            f" {met:.1%} of {winner.pairs:,} pairs have met by $t={end:g}$."
+        )
+    text = (
+        "X takes the same path under every coupling, and only Y's noise differs. **Synchronous**"
+        f" pairs can come close, but never meet. {mirror}"
+    )
+    if not np.any(np.subtract(*winner.scenario.starts)) and not scenario.start_spread:
+        text = "X and Y start at one point, so only independent noise parts them. Move a start."
+    if end < 0.98 * scenario.duration:
+        text += f" To stay quick, the race stops at $t={end:g}$."
+    if lost := max(entrant.decay.recording.diverged for entrant in entrants):
+        text += f" Up to {lost:,} pairs blew up, which makes the mean infinite."
+    return text
+
+
+def _decay(entrants: list[Entrant]) -> list[Chart]:
+    means: list[Layer] = []
+    unmet: list[Layer] = []
+    gaps: list[Layer] = []
+    for entrant in entrants[::-1]:
+        (name, colour, dash), result = STYLES[entrant.coupling], entrant.decay
+        time, share = result.time, result.recording.unmet
+        means += [
+            Band(time, *result.band, "", colour),
+            Line(time, result.mean_rho, name, colour, dash),
+        ]
+        unmet += [Band(time, *result.unmet_band, "", colour), Line(time, share, "", colour, dash)]
+        gaps += [Line(entrant.path_time, entrant.gap, "", colour, thin=True)]
+    gaps += _meeting(entrants[-1])
+    everything = np.concatenate([entrant.decay.mean_rho for entrant in entrants])
+    top = 2 * float(everything[np.isfinite(everything)].max(initial=1e-9))
+    bottom = min(max(float(everything.min()) / 2, top * 1e-5), top / 10)
+    return [
+        Chart("Mean distance", "time", "E R", means, log_y=True, y_limits=(bottom, top)),
+        Chart("Pairs that have not met", "time", "share", unmet, y_limits=(0, 1.05)),
+        Chart("One pair", "time", "distance R", gaps, log_y=True, y_limits=(top / 1e4, 2 * top)),
+        _meeting_times(entrants[-1]),
+    ]
+
+
+def _meeting_times(entrant: Entrant) -> Chart:
+    recording, (name, colour, _) = entrant.decay.recording, STYLES[entrant.coupling]
+    # Edges at recorded times keep the same number of steps in each bar, as nearly as can be.
+    edges = np.union1d(recording.time[:: max(len(recording.time) // 40, 1)], recording.time[-1])
+    met = 1 - np.interp(edges, recording.time, recording.unmet)
+    bars = Bars(edges, np.diff(met) / np.diff(edges), f"{1 - met[-1]:.1%} still apart", colour)
+    return Chart(f"Meeting times, {name}", "time", "density", [bars])
+
+
+def _meeting(entrant: Entrant) -> list[Layer]:
+    return [
+        Rule("x", time, "meets", "together") for time in entrant.path_time[entrant.gap == 0][:1]
+    ]
+
+
+def _paths(entrants: list[Entrant]) -> list[Chart]:
+    seen = np.concatenate([entrant.path.ravel() for entrant in entrants])
+    low, high = np.nanquantile(np.append(seen, entrants[0].path[0]), [0, 1])
+    limits = low - 0.08 * (high - low) - 1e-9, high + 0.08 * (high - low) + 1e-9
+    charts = []
+    for entrant in entrants:
+        time, (x, y), apart = entrant.path_time, entrant.path.T, entrant.gap > 0
+        # The last moment apart is joined to the first together.
+        drawn = apart | np.roll(apart, 1) & (time > 0)
+        layers: list[Layer] = [
+            Line(time, np.where(drawn, x, np.nan), "X", "x", thin=True),
+            Line(time, np.where(drawn, y, np.nan), "Y", "y", thin=True),
+        ]
+        if not apart.all():
+            layers += [Line(time, np.where(apart, np.nan, x), "met", "together", thin=True)]
+        title = STYLES[entrant.coupling][0].capitalize()
+        charts.append(Chart(title, "time", "first coordinate", layers, y_limits=limits))
+    return charts
+
+
+VIEWS.register(View("race", "Race", 10, is_overdamped, _draw, Options))

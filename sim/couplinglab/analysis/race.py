@@ -1,0 +1,70 @@
+"""Several couplings of one sampler, run on the same noise."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from couplinglab.analysis.decay import Decay, decay
+from couplinglab.arrays import Floats
+from couplinglab.engine.film import block_of
+from couplinglab.engine.limits import Budget
+from couplinglab.engine.run import simulate
+from couplinglab.scenario import Metric, Scenario
+from couplinglab.settings import read_number
+from couplinglab.theory.anatomy import COUPLINGS, check_overdamped
+from couplinglab.theory.certificate import Certificate
+from couplinglab.theory.concave import LINEAR, Concave
+
+# A whole block of pairs runs even if one is asked for, so the limit on a pair is low.
+RACE_BUDGET = Budget("a race's limit", per_pair=4e5, total=1.7e7)
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """One coupling's run. `decay` is of the plain distance, and its `mean_rho` is E|X − Y|.
+
+    `path` holds the first coordinates of one pair, as (time, X or Y), and `gap` its distance.
+    """
+
+    coupling: str
+    decay: Decay
+    path_time: Floats
+    path: Floats
+    gap: Floats
+
+
+def measure(scenario: Scenario, f: Concave = LINEAR) -> Decay:
+    """Run a scenario and follow E f(R), without asking what f proves."""
+    scenario, nothing = scenario.replace(metric=Metric()), np.empty(0)
+    unproved = Certificate(
+        *(scenario, "none", None, "No rate was asked for.", f, None, nothing, nothing, None),
+        *(np.nan, np.nan, np.nan),
+    )
+    return decay(simulate(scenario), unproved)
+
+
+def shortened(scenario: Scenario, budget: Budget) -> Scenario:
+    """`scenario` cut to the duration and the number of pairs that fit the budget."""
+    share = 0.99 * budget.per_pair / scenario.process.cost(scenario)
+    if share < 0.99:
+        scenario = scenario.replace(duration=max(share * scenario.duration, 1e-6))
+    return budget.fitted(scenario)
+
+
+def race(scenario: Scenario, pair: int = 0, budget: Budget = RACE_BUDGET) -> Iterator[Entrant]:
+    """Run each coupling in turn from x0 and y0, within `budget` each. X's path is the same in all.
+
+    The diffusion's mirrored chains meet when they cross, so it has no separate maximal coupling.
+    """
+    check_overdamped(scenario)
+    pair = read_number("pair", pair, (0, 1e7), whole=True)
+    shared = shortened(scenario.replace(lag=0, coupling=COUPLINGS[0]), budget)
+    times = shared.process.times(shared, 0.0, shared.duration, 400)
+    for coupling in COUPLINGS[: 3 if scenario.sampler == "langevin" else 4]:
+        run = shared.replace(coupling=coupling)
+        result = measure(run)
+        seen = run.process.start(run, block_of(run, pair)).advance(times, 1)
+        gap = seen.distances[:, -1, 0]
+        path = np.where(np.isfinite(gap)[:, None], seen.positions[:, :, -1, 0], np.nan)
+        yield Entrant(coupling, result, times, path, gap)
