@@ -34,17 +34,24 @@ def add_threads_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="default: one for each core")
 
 
-def scenario_from(arguments: argparse.Namespace) -> Scenario:
-    from couplinglab import InputError, Scenario
+def assignments(words: list[str], flag: str) -> dict[str, Any]:
+    from couplinglab import InputError
     from couplinglab.errors import quoted
     from couplinglab.scenario.forms import read_assignments
 
     changes: dict[str, Any] = {}
-    for word in arguments.set:
+    for word in words:
         key, equals, value = word.partition("=")
         if not equals:
-            raise InputError(f"--set {quoted(word)} needs the form KEY=VALUE.")
+            raise InputError(f"{flag} {quoted(word)} needs the form KEY=VALUE.")
         changes |= read_assignments([(key, value)])
+    return changes
+
+
+def scenario_from(arguments: argparse.Namespace) -> Scenario:
+    from couplinglab import Scenario
+
+    changes = assignments(arguments.set, "--set")
     if arguments.file is None:
         return Scenario.from_keys(changes)
     is_link = arguments.file.startswith(("http://", "https://", "?"))

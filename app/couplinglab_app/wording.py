@@ -7,6 +7,7 @@ import numpy as np
 from couplinglab import Certificate, Decay, Recording, Scenario
 from couplinglab.analysis.decay import Fit
 from couplinglab.potentials.landscape import problem_with
+from couplinglab.scenario.forms import flatten
 
 
 def headline(scenario: Scenario) -> str:
@@ -15,6 +16,17 @@ def headline(scenario: Scenario) -> str:
         f"{scenario.process.title}, {scenario.coupling}, {scenario.potential.name},"
         f" d = {scenario.dimension}{step}"
     )
+
+
+def brief(scenario: Scenario) -> str:
+    """A few words that tell a run from the default one."""
+    usual, own = (flatten(s.table()) for s in (Scenario(), scenario))
+    words = [
+        value if isinstance(value, str) else f"{key.rpartition('.')[2]} = {value:g}"
+        for key, value in own.items()
+        if value != usual.get(key) and not isinstance(value, tuple)
+    ]
+    return ", ".join(words[:3] + ["…"] * (len(words) > 3))[:60] or "default"
 
 
 def remarks(scenario: Scenario) -> list[str]:
@@ -26,6 +38,12 @@ def rate_phrase(certificate: Certificate) -> str:
     if certificate.status == "none":
         return "none"
     return f"{certificate.rate:.4g} ({certificate.status})"
+
+
+def rate_headline(certificate: Certificate) -> str:
+    if certificate.rate is None:
+        return "No rate"
+    return f"rate c = {certificate.rate:.4g}".replace("-", "−")
 
 
 def fallback_phrase(certificate: Certificate) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from couplinglab import Scenario
+from couplinglab import InputError, Scenario
 from couplinglab.registry import Registry
 from couplinglab.settings import Settings
 from couplinglab_app.charts.chart import Chart
@@ -73,3 +73,14 @@ class View:
 
 
 VIEWS: Registry[View] = Registry("view", "couplinglab_app.views")
+
+
+def view_for(scenario: Scenario, name: str) -> View:
+    """The view of that name, which must apply to `scenario`."""
+    view = VIEWS.find(name)
+    if not view.applies(scenario):
+        allowed = ", ".join(other for other in VIEWS if VIEWS[other].applies(scenario))
+        raise InputError(
+            f"view = '{view.name}' does not apply to this scenario. Allowed: {allowed}."
+        )
+    return view

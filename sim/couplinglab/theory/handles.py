@@ -13,11 +13,12 @@ from couplinglab.theory.inequality import Inequality
 COUNT = 7
 
 
-def tidy(handles: Floats) -> Handles:
+def tidy(handles: Floats | Handles) -> Handles:
     """Handles with few enough digits to read in a file or a link."""
-    bends = handles[:, 1].clip(0, MAX_BEND)
-    bends = np.where(bends < 1e-6 * bends.max(), 0.0, bends)
-    rows = zip(handles[:, 0], bends, strict=True)
+    radii, bends = np.reshape(handles, (-1, 2)).T
+    bends = bends.clip(0, MAX_BEND)
+    bends = np.where(bends < 1e-6 * bends.max(initial=0), 0.0, bends)
+    rows = zip(radii, bends, strict=True)
     return tuple((float(f"{r:.4g}"), float(f"{bend:.4g}")) for r, bend in rows)
 
 

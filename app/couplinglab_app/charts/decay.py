@@ -1,0 +1,69 @@
+"""E ρ against time, under its bound."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from couplinglab import Decay
+from couplinglab.arrays import Floats
+from couplinglab_app import wording
+from couplinglab_app.charts.chart import SERIES, Band, Chart, Layer, Line, Stretch
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """An earlier run, kept for comparison."""
+
+    label: str
+    time: Floats
+    mean_rho: Floats
+    band: tuple[Floats, Floats]
+
+
+def decay_chart(result: Decay, pins: Sequence[Pin] = ()) -> Chart:
+    time, recording, certificate = result.time, result.recording, result.certificate
+    layers: list[Layer] = [
+        Band(time, *result.band),
+        Band(time, *result.unmet_band, colour="neutral"),
+        Line(time, recording.unmet, "P(not met) ≥ TV", "neutral", thin=True),
+    ]
+    for pin, colour in zip(pins, SERIES[1:], strict=False):
+        layers += [
+            Band(pin.time, *pin.band, colour=colour),
+            Line(pin.time, pin.mean_rho, pin.label, colour, thin=True),
+        ]
+    layers.append(Line(time, result.mean_rho, "E ρ ≥ Wρ, with 95% band"))
+    if result.bound is not None:
+        label = f"bound, rate {wording.rate_phrase(certificate)}"
+        layers.append(Line(time, result.bound, label, "bound", "dashed"))
+    if result.fallback_bound is not None:
+        label = f"another f's bound, {wording.fallback_phrase(certificate)}"
+        layers.append(Line(time, result.fallback_bound, label, "bound", "dashed", thin=True))
+    if fit := result.fit:
+        layers.append(Line(fit.window, fit.values, f"fit {wording.fit_phrase(fit)}", "d", "dotted"))
+    if recording.diverged:
+        first = time[max(int(np.argmax(recording.lost > 0)) - 1, 0)]
+        layers.append(Stretch(first, time[-1], "pairs lost: E ρ = ∞"))
+    return Chart(
+        "Distance against time",
+        "time t",
+        "E ρ(X, Y)",
+        layers,
+        log_y=True,
+        x_limits=(0.0, float(time[-1])),
+        y_limits=_decades(result, pins),
+    )
+
+
+def _decades(result: Decay, pins: Sequence[Pin]) -> tuple[float, float]:
+    """Limits that hold what was measured, in coarse steps so that they seldom move."""
+    measured = np.concatenate([result.mean_rho, result.band[1], *(pin.mean_rho for pin in pins)])
+    measured = np.append(measured[np.isfinite(measured) & (measured > 0)], 1.0)
+    starts = [line[0] for line in (result.bound, result.fallback_bound) if line is not None]
+    top = min(max([measured.max(), *filter(math.isfinite, starts)]), 1e12)
+    bottom = max(min(measured.min(), 0.1), 1e-16)
+    return 10 ** (math.floor(2 * math.log10(bottom * 0.9)) / 2), 10 ** (
+        math.ceil(4 * math.log10(top * 1.1)) / 4
+    )

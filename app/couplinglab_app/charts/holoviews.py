@@ -1,0 +1,99 @@
+"""A chart as a HoloViews plot, styled for Bokeh or for Matplotlib."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import holoviews as hv
+
+import couplinglab_assets as assets
+from couplinglab_app.charts.chart import Chart, Heat
+from couplinglab_app.charts.shapes import Shape, floats, heat_palette, heat_range, limits, shapes
+
+Backend = Literal["bokeh", "matplotlib"]
+
+
+def _element(shape: Shape, axes: list[hv.Dimension], backend: Backend) -> Any:
+    colour, bokeh = assets.palette()["light"][shape.colour], backend == "bokeh"
+    points, named = (shape.x, shape.y), {"label": shape.label}
+    if shape.kind == "line":
+        element = hv.Curve(points, axes[:1], axes[1:], **named)
+        style: dict[str, Any] = {"color": colour}
+        style |= (
+            {"line_dash": shape.dash, "line_width": shape.width}
+            if bokeh
+            else {"linestyle": shape.dash, "linewidth": 0.7 * shape.width}
+        )
+    elif shape.kind == "area":
+        # The outline runs along the lower edge and back along the upper one.
+        half = len(shape.x) // 2
+        edges = shape.x[:half], shape.y[:half], shape.y[: half - 1 : -1]
+        element = hv.Area(edges, axes[:1], [axes[1], "upper"], **named)
+        style = {"color": colour, "alpha": shape.alpha}
+        style |= {"line_color": None} if bokeh else {"linewidth": 0}
+    else:
+        element, fill = (
+            hv.Scatter(points, axes[:1], axes[1:], **named),
+            "white" if shape.hollow else colour,
+        )
+        style = (
+            {"size": shape.width, "fill_color": fill, "line_color": colour}
+            if bokeh
+            else {"s": 0.5 * shape.width**2, "facecolors": fill, "edgecolors": colour}
+        )
+    return element.opts(backend=backend, show_legend=bool(shape.label), **style)
+
+
+def _mesh(heat: Heat, axes: list[hv.Dimension], backend: Backend) -> Any:
+    cells = floats(heat.x_edges), floats(heat.y_edges), floats(heat.values)
+    style = {"cmap": heat_palette(heat.signed), "clim": heat_range(heat), "clabel": heat.label}
+    return hv.QuadMesh(cells, axes, ["value"]).opts(backend=backend, colorbar=True, **style)
+
+
+def _overlay(chart: Chart, number: int, backend: Backend) -> Any:
+    # HoloViews links axes of the same name, so each chart has names of its own.
+    labels = {"x": chart.x_label, "y": chart.y_label}
+    axes = [hv.Dimension(f"{name}{number}", label=label or name) for name, label in labels.items()]
+    elements = [_mesh(layer, axes, backend) for layer in chart.layers if isinstance(layer, Heat)]
+    elements += [_element(shape, axes, backend) for shape in shapes(chart) if len(shape.x)]
+    x_limits, y_limits = limits(chart)
+    frame: dict[str, Any] = {
+        "logx": chart.log_x,
+        "logy": chart.log_y,
+        "xlim": x_limits,
+        "ylim": y_limits,
+    }
+    size: dict[str, Any] = (
+        {
+            "frame_width": 320 if chart.square else 460,
+            "frame_height": 320,
+            "legend_position": "right",
+        }
+        if backend == "bokeh"
+        else {"aspect": 1.0 if chart.square else 1.5, "fig_inches": 6, "fontsize": {"legend": 8}}
+    )
+    overlay = hv.Overlay([element.opts(backend=backend, **frame) for element in elements])
+    return overlay.opts(
+        backend=backend,
+        title=chart.title.replace("{", "{{").replace("}", "}}"),
+        show_legend=True,
+        **frame,
+        **size,
+    )
+
+
+def to_holoviews(charts: Sequence[Chart], backend: Backend = "bokeh") -> Any:
+    """An Overlay for one chart, or a Layout for several."""
+    hv.renderer(backend)
+    overlays = [_overlay(chart, number, backend) for number, chart in enumerate(charts)]
+    if len(overlays) == 1:
+        return overlays[0]
+    spacing = (
+        {"hspace": 0.35, "vspace": 0.3, "fig_inches": 4.5}
+        if backend == "matplotlib"
+        else {"shared_axes": False}
+    )
+    return (
+        hv.Layout(overlays)
+        .cols(2 if backend == "matplotlib" else 1)
+        .opts(backend=backend, **spacing)
+    )

@@ -1,0 +1,22 @@
+"""compile every built-in kernel now, so that nothing waits later"""
+
+import argparse
+import os
+
+from couplinglab_app import terminal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--gently", action="store_true", help="give way to other programs")
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from couplinglab.engine.jit import cache_folder
+    from couplinglab_app.precompile import compile_all
+
+    if arguments.gently and hasattr(os, "nice"):
+        os.nice(19)
+    with terminal.progress_bar("Compiling") as advance:
+        for share in compile_all():
+            advance(share)
+    print(f"The kernels are in {cache_folder()}")

@@ -1,0 +1,56 @@
+"""open the dashboard"""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+from couplinglab_app import terminal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    terminal.add_scenario_arguments(parser)
+    add = parser.add_argument
+    add("--host", default="127.0.0.1", metavar="H", help="0.0.0.0 lets a room of people join")
+    add("--port", type=int, metavar="N", help="default: the first free one from 5006")
+    add("--no-browser", action="store_true", help="do not open a browser")
+    add("--lesson", action="append", default=[], metavar="FILE", help="a course; the first opens")
+    add("--public-url", default="", metavar="URL", help="the address given out by a reverse proxy")
+    add("--allow-origin", action="append", default=[], metavar="NAME", help="a further host name")
+    terminal.add_threads_argument(parser)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from couplinglab import InputError
+    from couplinglab.settings import read_number
+    from couplinglab_app import precompile
+    from couplinglab_app.lessons import built_in_courses, read_course
+    from couplinglab_app.page.site import PAGE_BUDGET, VISITOR_BUDGET, Site
+    from couplinglab_app.page.store import Place
+
+    if arguments.threads is not None:
+        read_number("--threads", arguments.threads, (1, 1024), whole=True)
+    if arguments.port is not None:
+        read_number("--port", arguments.port, (0, 65535), whole=True)
+    if arguments.public_url and not arguments.public_url.startswith(("http://", "https://")):
+        raise InputError("--public-url must begin with http:// or https://.")
+    own = {Path(path).stem: read_course(path) for path in arguments.lesson}
+    start = Place(terminal.scenario_from(arguments))
+    if own and not (arguments.file or arguments.set):
+        name = next(iter(own))
+        start = Place.of(own[name].steps[0], name)
+    if precompile.is_cold():
+        print("Compiling the kernels. This happens once, and takes some seconds…", file=sys.stderr)
+
+    from couplinglab_app.server import Hosting, serve
+
+    hosting = Hosting(
+        arguments.host, arguments.port, arguments.public_url, tuple(arguments.allow_origin)
+    )
+    budget = VISITOR_BUDGET if hosting.shared else PAGE_BUDGET
+    site = Site(start, own | built_in_courses() | own, budget, arguments.threads)
+    if arguments.file or arguments.set or own:
+        site.check(start.scenario)
+    # A container's stop signal ends it as tidily as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    serve(site, hosting, not arguments.no_browser)

@@ -1,0 +1,1 @@
+"""Files to take away. Each carries the scenario that reproduces it."""

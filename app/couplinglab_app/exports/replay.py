@@ -1,0 +1,37 @@
+"""One HTML file that replays the stage and the decay plot with no server and no network."""
+
+from pathlib import Path
+
+import couplinglab_assets as assets
+from couplinglab_app import stage, wording
+from couplinglab_app.exports.subject import Subject
+from couplinglab_app.page.payloads import describe_decay
+from couplinglab_app.wire import pack
+
+_FEATURED_PAIRS = 4
+
+
+def write_html(subject: Subject, path: Path) -> None:
+    import jinja2
+    from bokeh.resources import Resources
+
+    scenario, result = subject.scenario, subject.run
+    pairs = [
+        (subject.pair + i) % scenario.pairs for i in range(min(_FEATURED_PAIRS, scenario.pairs))
+    ]
+    recording = {
+        "palette": assets.palette(),
+        "films": [stage.whole_film(scenario, pair) for pair in pairs],
+        "decay": describe_decay(result),
+        "reason": result.certificate.reason,
+    }
+    page = jinja2.Template(assets.text("replay.html"), autoescape=True).render(
+        headline=wording.headline(scenario),
+        scenario=subject.provenance,
+        styles=assets.styles(),
+        bokeh=Resources("inline", components=["bokeh"]).js_raw[0],
+        # No text in the data can then close its script element.
+        recording=pack(recording).replace("<", "\\u003c"),
+        script=assets.script("replay"),
+    )
+    path.write_text(page, encoding="utf-8")

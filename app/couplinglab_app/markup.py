@@ -1,0 +1,33 @@
+"""Markdown with $TeX$, as HTML that is safe to show: raw HTML and images are left as text."""
+
+import math
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+
+@cache
+def _renderer() -> Any:
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+    renderer = MarkdownIt("commonmark", {"html": False}).disable("image")
+    return renderer.use(dollarmath_plugin, allow_labels=False, double_inline=True)
+
+
+@lru_cache(maxsize=512)
+def to_html(markdown: str) -> str:
+    return _renderer().render(markdown)
+
+
+def shown(value: Any) -> str:
+    """A computed value as it stands in a sentence."""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, str):
+        return value
+    if value is None or math.isnan(value):
+        return "none"
+    whole = isinstance(value, int | np.integer) or 1000 <= abs(value) < 1e7
+    return (f"{value:,.0f}" if whole else f"{value:.3g}").replace("inf", "∞").replace("-", "−")

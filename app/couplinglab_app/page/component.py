@@ -1,0 +1,56 @@
+"""The Panel component that carries a Visit's messages."""
+
+import json
+from functools import cache
+from typing import Any, ClassVar
+
+import bokeh
+import param
+from panel.custom import JSComponent
+
+import couplinglab_assets as assets
+from couplinglab.files import MAX_FILE_BYTES
+from couplinglab_app.page.room import Room
+from couplinglab_app.page.site import Site
+from couplinglab_app.page.visit import Visit
+
+_OWN_MATHJAX = f"static/js/bokeh-mathjax.min.js?v={bokeh.__version__}"
+
+
+@cache
+def _setup(site: Site, standalone: bool) -> str:
+    from bokeh.resources import Resources
+
+    courses = [{"name": n, "title": c.title, "summary": c.summary} for n, c in site.courses.items()]
+    # A notebook has no server of ours to ask, and loads Bokeh from Bokeh's own site anyway.
+    hosted = Resources("cdn", components=["bokeh-mathjax"]).js_files[0]
+    return json.dumps(
+        {
+            "palette": assets.palette(),
+            "courses": courses,
+            "standalone": standalone,
+            "upload_limit": MAX_FILE_BYTES,
+            "mathjax": _OWN_MATHJAX if standalone else hosted,
+        }
+    )
+
+
+class Dashboard(JSComponent):
+    """The whole page. With `standalone` it owns the browser's address and keyboard."""
+
+    setup = param.String(doc="What the page must know before it hears anything, as JSON.")
+
+    _esm = assets.script("dashboard")
+    _stylesheets: ClassVar[list[str]] = [assets.styles()]
+
+    def __init__(self, site: Site, room: Room | None = None, *, standalone: bool, **layout: Any):
+        super().__init__(setup=_setup(site, standalone), margin=0, **layout)
+        self.visit = Visit(site, room, self._send_msg)
+
+    def _handle_msg(self, message: Any) -> None:
+        self.visit.handle(message)
+
+    def _cleanup(self, root: Any = None) -> None:
+        super()._cleanup(root)
+        if not self._models:
+            self.visit.close()

@@ -1,0 +1,98 @@
+"""The form's fields, described from the keys that apply to a scenario."""
+
+import math
+from typing import Any
+
+from couplinglab import Scenario
+from couplinglab.potentials.base import POTENTIALS, Potential, WrittenPotential
+from couplinglab.samplers.base import SAMPLERS
+from couplinglab.scenario.metric import Metric
+from couplinglab.settings import Key, Settings
+
+_START_KEYS = ("dimension", "x0", "y0", "start_spread", "lag")
+_RUN_KEYS = ("duration", "pairs", "seed")
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, tuple):
+        # Brackets keep a list of one apart from the one number that fills every coordinate.
+        return "[" + ", ".join(map(_text, value)) + "]"
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def field(name: str, key: Key, value: Any, **more: Any) -> dict[str, Any]:
+    choices = more.pop("choices", None) or {choice: choice for choice in key.choices}
+    is_formula = key.label.endswith("=")
+    kind = (
+        "choice"
+        if choices
+        else "number"
+        if key.limits
+        else "formula-text"
+        if is_formula
+        else "text"
+    )
+    return {
+        "key": name,
+        "label": key.label,
+        "help": key.doc,
+        "kind": kind,
+        "text": _text(value),
+        "value": value if key.limits and math.isfinite(value) else None,
+        "slider": key.slider,
+        "whole": key.whole,
+        "choices": choices or None,
+        **more,
+    }
+
+
+def option_fields(options: Settings) -> list[dict[str, Any]]:
+    return [field(name, key, getattr(options, name)) for name, key in options.declared().items()]
+
+
+def _has_stiff_part(potential: Potential, dimension: int) -> bool:
+    if not isinstance(potential, WrittenPotential):
+        return True
+    formula = potential.parsed
+    return "stiffness" in formula.sliders or (dimension > formula.head and not formula.uses_length)
+
+
+def control_groups(scenario: Scenario) -> list[dict[str, Any]]:
+    keys, process, potential = Scenario.declared(), scenario.process, scenario.potential
+
+    def own(name: str, **more: Any) -> dict[str, Any]:
+        return field(name, keys[name], getattr(scenario, name), **more)
+
+    sampler = [
+        own("sampler", choices={name: SAMPLERS[name].title for name in SAMPLERS}),
+        own("coupling", choices={name: name for name in process.couplings}),
+        *(own(name) for name in process.keys(scenario) if name not in (*_START_KEYS, "rotation")),
+    ]
+    sampler[min(2, len(sampler) - 1)]["tex"] = process.update_tex
+
+    values = potential.table()
+    titles = {name: POTENTIALS[name].title for name in POTENTIALS} | {
+        potential.name: potential.title
+    }
+    shape = [
+        field("potential.name", keys["potential"], potential.name, choices=titles, label="Shape")
+    ]
+    for name, key in potential.keys().items():
+        if name != "stiffness" or _has_stiff_part(potential, scenario.dimension):
+            shape.append(field(f"potential.{name}", key, values[name]))
+    shape[int("formula" in values)]["tex"] = "U=" + potential.tex
+    shape += [own("rotation")] * ("rotation" in scenario.keys and scenario.dimension > 1)
+
+    hidden = ("y0",) if scenario.lag else ()
+    starts = [own(name) for name in _START_KEYS if name in scenario.keys and name not in hidden]
+    terms = ["jump", "lyapunov"] + ["lyapunov_function"] * bool(scenario.metric.lyapunov)
+    metric = [
+        field(f"metric.{n}", Metric.declared()[n], getattr(scenario.metric, n)) for n in terms
+    ]
+    return [
+        {"title": "Sampler", "fields": sampler},
+        {"title": "Potential", "fields": shape},
+        {"title": "Start", "fields": starts},
+        {"title": "Run", "fields": [own(name) for name in _RUN_KEYS]},
+        {"title": "Added to ρ while apart", "fields": metric},
+    ]

@@ -1,0 +1,191 @@
+"""Each feed watches the store, asks for the work that its card needs, and publishes the result."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from couplinglab import Certificate, Decay, InputError, Recording, Scenario, simulate_gradually
+from couplinglab_app.lessons import broken_claims, filled
+from couplinglab_app.markup import to_html
+from couplinglab_app.page import payloads
+from couplinglab_app.page.controls import control_groups, option_fields
+from couplinglab_app.views.base import VIEWS, Frame
+from couplinglab_app.wire import fingerprint, pack
+
+if TYPE_CHECKING:
+    from couplinglab_app.page.lab import Lab
+
+
+class Feed:
+    watches: tuple[str, ...]
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab, self.store = lab, lab.store
+        self.store.param.watch(
+            lambda *_: self.refresh() if self.store.place else None, list(self.watches)
+        )
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+
+class StateFeed(Feed):
+    """The controls, the tabs and the address."""
+
+    watches = ("place", "history", "keep_address")
+
+    def refresh(self) -> None:
+        place, scenario = self.store.place, self.store.scenario
+        tabs = {name: view.title for name, view in VIEWS.items() if view.applies(scenario)}
+        state = {
+            "link": place.link,
+            "keep_address": self.store.keep_address,
+            "scenario": fingerprint(scenario),
+            "run": fingerprint(scenario.simulated),
+            "controls": control_groups(scenario),
+            "tabs": {"": "Lab", **tabs},
+            "view": place.view,
+            "view_subject": fingerprint(*place.view_subject or ()),
+            "options": option_fields(place.options),
+            "f": scenario.metric.f,
+            "has_handles": bool(scenario.metric.handles),
+            "can_undo": bool(self.store.history),
+        }
+        self.lab.publish("state", pack(state))
+
+
+class StageFeed(Feed):
+    watches = ("place", "pair")
+
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self._films = lab.lane(partial(lab.publish, "film"))
+        self._moments = lab.lane(partial(lab.publish, "moment", again=True), keeps=False)
+
+    def refresh(self) -> None:
+        shot = self.store.scenario.simulated, self.store.pair
+        self._films.want(("film", *shot), partial(payloads.films, *shot))
+
+    def explain(self, scenario: Scenario, time: float) -> None:
+        moment = scenario.simulated, self.store.pair, time
+        self._moments.want(object(), partial(payloads.moments, *moment))
+
+
+class ProofFeed(Feed):
+    watches = ("place",)
+
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self._lane = lab.lane(self._show)
+
+    def refresh(self) -> None:
+        scenario = self.store.scenario
+        self._lane.want(("proof", scenario), partial(payloads.proofs, scenario))
+
+    def _show(self, result: tuple[Certificate, str]) -> None:
+        self.store.certificate, described = result
+        if described:
+            self.lab.publish("proof", described)
+
+
+class RunFeed(Feed):
+    watches = ("place",)
+
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self._lane = lab.lane(self._keep, patient=True)
+
+    def refresh(self) -> None:
+        scenario, threads = self.store.scenario.simulated, self.lab.site.threads
+        work = partial(simulate_gradually, scenario, threads=threads, every=0.15)
+        self._lane.want(("run", scenario), work)
+
+    def _keep(self, recording: Recording) -> None:
+        self.store.recording = recording
+
+
+class DecayFeed(Feed):
+    watches = ("recording", "certificate", "pins")
+
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self._lane = lab.lane(self._show, keeps=False)
+
+    def refresh(self) -> None:
+        parts = recording, certificate, _ = (
+            self.store.recording,
+            self.store.certificate,
+            self.store.pins,
+        )
+        if recording and certificate and recording.scenario == certificate.scenario.simulated:
+            self._lane.want(("decay", *parts), partial(payloads.decays, *parts))
+
+    def _show(self, result: tuple[Decay, str]) -> None:
+        self.store.decay, described = result
+        self.lab.publish("decay", described)
+
+
+class ViewFeed(Feed):
+    watches = ("place",)
+
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self._lane = lab.lane(self._show, on_error=self._refuse, patient=True)
+        self._subject: tuple[Any, ...] | None = None
+
+    def refresh(self) -> None:
+        subject = self.store.place.view_subject
+        if subject != self._subject:
+            self._subject, self.store.frame = subject, None
+            if subject:
+                self._lane.want(("view", *subject), partial(payloads.frames, *subject))
+            else:
+                self._lane.stop()
+
+    def stop(self) -> None:
+        """Keep what has been drawn so far."""
+        self._lane.stop()
+        frame = self.store.frame or Frame([], "")
+        self._show_own(replace(frame, text=f"**Stopped early.** {frame.text}", progress=1.0))
+
+    def _show(self, result: tuple[Frame, str]) -> None:
+        if not self._lane.overtaken:
+            self.store.frame, described = result
+            self.lab.publish("view", described)
+
+    def _show_own(self, frame: Frame) -> None:
+        self._show((frame, payloads.describe_frame(fingerprint(*self._subject or ()), frame)))
+
+    def _refuse(self, error: InputError) -> None:
+        # Entities keep a user's words from being read as Markdown.
+        self._show_own(Frame([], "".join(f"&#{ord(letter)};" for letter in str(error))))
+
+
+class LessonFeed(Feed):
+    watches = ("place", "decay", "frame")
+
+    def refresh(self) -> None:
+        place, result, frame = self.store.place, self.store.decay, self.store.frame
+        if not place.course:
+            self.lab.publish("lesson", "null")
+            return
+        course = self.lab.site.courses[place.course]
+        step = course.steps[place.step]
+        current = result is not None and result.certificate.scenario == place.scenario
+        facts = (payloads.lab_facts(result) if current else {}) | dict(frame.facts if frame else {})
+        settled = current and result.recording.progress == 1
+        settled = settled and (not place.view or (frame is not None and frame.progress == 1))
+        lesson = {
+            "course": place.course,
+            "course_title": course.title,
+            "step": place.step,
+            "titles": [entry.title for entry in course.steps],
+            **{
+                part: to_html(filled(getattr(step, part), facts))
+                for part in ("text", "task", "answer")
+            },
+            "broken_claims": broken_claims(step, facts) if settled else None,
+        }
+        self.lab.publish("lesson", pack(lesson))

@@ -1,0 +1,161 @@
+"""Background work, shared by everyone who wants the same thing and dropped when nobody does."""
+
+import asyncio
+import contextlib
+import contextvars
+import dataclasses
+import logging
+import os
+import sys
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any
+
+import numpy as np
+
+from couplinglab import InputError
+
+Work = Callable[[], Iterator[Any]]
+
+MAX_KEPT_BYTES = 100_000_000
+MAX_KEPT_JOBS = 300
+_log = logging.getLogger("couplinglab")
+
+
+def soon(loop: asyncio.AbstractEventLoop, call: Callable[..., object], *arguments: Any) -> None:
+    """Run `call` on the loop, outside the context of whichever session asked."""
+    with contextlib.suppress(RuntimeError):  # The loop has closed.
+        loop.call_soon_threadsafe(call, *arguments, context=contextvars.Context())
+
+
+def _bytes_in(value: Any, depth: int = 3) -> int:
+    if isinstance(value, np.ndarray | str):
+        return value.nbytes if isinstance(value, np.ndarray) else len(value)
+    if depth and dataclasses.is_dataclass(value):
+        value = tuple(vars(value).values())
+    return sum(_bytes_in(part, depth - 1) for part in value) if isinstance(value, tuple) else 0
+
+
+class Job:
+    """A generator on a thread of its own. Everything else about it happens on the event loop."""
+
+    def __init__(self, jobs: "Jobs", key: Hashable, work: Work, patient: bool) -> None:
+        self.key, self.lanes = key, set[Lane]()
+        self.latest: Any = None
+        self.error: InputError | None = None
+        self.done = self.cancelled = False
+        self.size = 0
+        threading.Thread(target=self._run, args=(jobs, work, patient), daemon=True).start()
+
+    def _run(self, jobs: "Jobs", work: Work, patient: bool) -> None:
+        # On Linux a thread has its own priority, which the threads that it starts inherit.
+        if patient and sys.platform == "linux":
+            os.nice(6)
+        error = None
+        try:
+            for result in work():
+                soon(jobs.loop, self._report, result)
+                if self.cancelled:
+                    return
+        except InputError as refusal:
+            error = refusal.with_traceback(None)
+        except Exception as fault:
+            _log.exception("A computation failed")
+            error = InputError(f"This could not be computed: {type(fault).__name__}: {fault}")
+        soon(jobs.loop, self._finish, jobs, error)
+
+    def _report(self, result: Any) -> None:
+        self.latest = self.latest if result is None else result
+        for lane in list(self.lanes):
+            lane.hear(result)
+
+    def _finish(self, jobs: "Jobs", error: InputError | None) -> None:
+        self.done, self.error, self.size = True, error, _bytes_in(self.latest)
+        for lane in list(self.lanes):
+            lane.hear(None)
+        jobs.trim()
+
+
+class Jobs:
+    """All the jobs of a process, with the results of recent ones."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self.loop = loop
+        self._jobs: OrderedDict[Hashable, Job] = OrderedDict()
+
+    def join(self, lane: "Lane", key: Hashable, work: Work) -> Job:
+        if key not in self._jobs:
+            self._jobs[key] = Job(self, key, work, lane.patient)
+        self._jobs.move_to_end(key)
+        self._jobs[key].lanes.add(lane)
+        return self._jobs[key]
+
+    def leave(self, lane: "Lane", job: Job) -> None:
+        job.lanes.discard(lane)
+        if not job.lanes and (not job.done or job.error or not lane.keeps):
+            job.cancelled = True
+            self._jobs.pop(job.key, None)
+
+    def trim(self) -> None:
+        idle = [job for job in self._jobs.values() if not job.lanes]
+        while idle and (len(idle) > MAX_KEPT_JOBS or sum(j.size for j in idle) > MAX_KEPT_BYTES):
+            del self._jobs[idle.pop(0).key]
+
+
+class Lane:
+    """One kind of work for one lab, one job at a time.
+
+    A new wish waits for the present job's next yield and replaces any older wish, so a wildly
+    dragged slider still gets results and never piles up threads. A `patient` lane gives way to the
+    others, and one that `keeps` leaves its results for later visitors.
+    """
+
+    def __init__(
+        self,
+        jobs: Jobs,
+        on_result: Callable[[Any], None],
+        on_error: Callable[[InputError], None],
+        *,
+        patient: bool = False,
+        keeps: bool = True,
+    ) -> None:
+        self._jobs, self._on_result, self._on_error = jobs, on_result, on_error
+        self.patient, self.keeps = patient, keeps
+        self._job: Job | None = None
+        self._wish: tuple[Hashable, Work] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None and not self._job.done
+
+    @property
+    def overtaken(self) -> bool:
+        """Whether what it reports now is for an older wish than the newest."""
+        return self._wish is not None
+
+    def want(self, key: Hashable, work: Work) -> None:
+        self._wish = (
+            None if self._job and self._job.key == key and not self._job.error else (key, work)
+        )
+        if not self.busy:
+            self._move_on()
+
+    def stop(self) -> None:
+        job, self._job, self._wish = self._job, None, None
+        if job:
+            self._jobs.leave(self, job)
+
+    def hear(self, result: Any) -> None:
+        job = self._job
+        if result is not None:
+            self._on_result(result)
+        if job and job is self._job and job.error and not self._wish:
+            self._on_error(job.error)
+        self._move_on()
+
+    def _move_on(self) -> None:
+        if wish := self._wish:
+            self.stop()
+            self._job = self._jobs.join(self, *wish)
+            self.hear(self._job.latest)

@@ -1,0 +1,123 @@
+"""The work behind each channel. These run on worker threads, and their results are shared."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from couplinglab import Certificate, Decay, Recording, Scenario, certify, decay
+from couplinglab.settings import Settings
+from couplinglab.theory.handles import starting_handles
+from couplinglab_app import stage, wording
+from couplinglab_app.charts.decay import Pin, decay_chart
+from couplinglab_app.charts.for_page import describe
+from couplinglab_app.charts.metric import metric_charts
+from couplinglab_app.markup import shown, to_html
+from couplinglab_app.views.base import VIEWS, Frame
+from couplinglab_app.wire import fingerprint, pack
+
+
+def films(scenario: Scenario, pair: int) -> Iterator[str]:
+    return map(pack, stage.cuts(scenario, pair))
+
+
+def moments(scenario: Scenario, pair: int, time: float) -> Iterator[str]:
+    end = scenario.process.times(scenario, 0.0, scenario.duration, 1)[-1]
+    moment = scenario.process.explain(scenario, pair, time if time < end * (1 - 1e-9) else 0.0)
+    described = asdict(moment) | {"points": moment.points.tolist()}
+    yield pack(described | {"film": fingerprint(scenario, pair)})
+
+
+def share_of_best(certificate: Certificate) -> float | None:
+    if certificate.best_rate is None or certificate.rate is None:
+        return None
+    return min(max(certificate.rate / certificate.best_rate, 0.0), 1.0)
+
+
+def proofs(scenario: Scenario) -> Iterator[tuple[Certificate, str] | None]:
+    certificate = certify(scenario)
+    if scenario.metric.f != "custom":
+        # The decay plot need not wait for the handles to be optimised.
+        yield certificate, ""
+    handles = starting_handles(certificate)
+    shape, bend = map(describe, metric_charts(certificate, handles))
+    reason, other = certificate.reason, wording.fallback_phrase(certificate)
+    described = {
+        "scenario": fingerprint(scenario),
+        "shape": shape,
+        "bend": bend,
+        "handles": handles,
+        "heights": [float(certificate.f(r)) for r, _ in handles],
+        "status": certificate.status,
+        "rate": certificate.rate,
+        "headline": wording.rate_headline(certificate),
+        "share": share_of_best(certificate),
+        "reason": f"{reason} Another f still gives a bound: {other}." if other else reason,
+    }
+    yield certificate, pack(described)
+
+
+def describe_decay(result: Decay, pins: Sequence[Pin] = ()) -> dict[str, Any]:
+    recording, scenario = result.recording, result.recording.scenario
+    remedy = scenario.process.remedy(scenario) if recording.diverged else {}
+    of_all = f" of {scenario.pairs:,}" * (recording.progress < 1)
+    return {
+        "scenario": fingerprint(result.certificate.scenario),
+        "run": fingerprint(scenario.simulated),
+        "chart": describe(decay_chart(result, pins)),
+        "count": f"{recording.pairs:,}{of_all} pair{'s' * (scenario.pairs > 1)}",
+        "progress": recording.progress,
+        "pins": len(pins),
+        "shares": scenario.process.shares(recording),
+        "blow_up": wording.blow_up_phrase(result),
+        "remedy": {"label": wording.remedy_phrase(remedy), "changes": remedy} if remedy else None,
+        "facts": lab_facts(result),
+    }
+
+
+def decays(
+    recording: Recording, certificate: Certificate, pins: Sequence[Pin]
+) -> Iterator[tuple[Decay, str]]:
+    result = decay(recording, certificate)
+    yield result, pack(describe_decay(result, pins))
+
+
+def lab_facts(result: Decay) -> dict[str, Any]:
+    """The values of the main page that a lesson can quote."""
+    recording, certificate = result.recording, result.certificate
+    scenario, fallback = certificate.scenario, certificate.fallback
+    shares = scenario.process.shares(recording)
+    return {
+        **{key: value for key, value in scenario.table().items() if isinstance(value, int | float)},
+        **{key: getattr(certificate, key) for key in ("rate", "status", "best_rate", "R0", "R1")},
+        "diffusion_rate": certificate.diffusion_rate,
+        "share_of_best": share_of_best(certificate),
+        "prefactor": fallback and fallback.prefactor,
+        "fallback_rate": fallback and fallback.rate,
+        "fitted_rate": result.fit and result.fit.rate,
+        "first_rho": float(result.mean_rho[0]),
+        "last_rho": float(result.mean_rho[-1]),
+        "last_distance": float(recording.mean_distance[-1]),
+        "met": float(1 - recording.unmet[-1]),
+        "diverged": recording.diverged,
+        **{"_".join(name.split()): float(share) for name, share in shares.items()},
+    }
+
+
+def describe_frame(subject: str, frame: Frame) -> str:
+    return pack(
+        {
+            "subject": subject,
+            "html": to_html(frame.text),
+            "facts": [(label, shown(frame.facts[name])) for name, label in frame.labels.items()],
+            "actions": [action.label for action in frame.actions],
+            "charts": [describe(chart) for chart in frame.charts],
+            "has_table": bool(frame.table),
+            "progress": frame.progress,
+        }
+    )
+
+
+def frames(view: str, scenario: Scenario, options: Settings) -> Iterator[tuple[Frame, str] | None]:
+    subject = fingerprint(view, scenario, options)
+    for frame in VIEWS[view].draw(scenario, options):
+        yield None if frame is None else (frame, describe_frame(subject, frame))

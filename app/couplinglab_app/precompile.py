@@ -1,0 +1,51 @@
+"""Compiling every built-in kernel ahead of its first use."""
+
+import atexit
+import contextlib
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from couplinglab import InputError, Scenario, certify, simulate
+from couplinglab.engine.jit import cache_folder
+from couplinglab.potentials.base import POTENTIALS
+from couplinglab.samplers.base import SAMPLERS
+
+
+def _marker() -> Path:
+    return cache_folder() / "complete"
+
+
+def is_cold() -> bool:
+    """Whether the main kernel has yet to be compiled."""
+    return not any(cache_folder().rglob("*advance_blocks*.nbc"))
+
+
+def compile_all() -> Iterator[float]:
+    """Run a tiny case of each sampler on each potential. Yields the share done."""
+    tiny = {"pairs": 1, "duration": 0.02, "particles": 2, "start_spread": 1e-3}
+    certify(Scenario())
+    built_in = [name for name, kind in POTENTIALS.items() if kind.is_built_in]
+    cases = [{"potential": name} for name in built_in]
+    cases += [{"sampler": s, "coupling": c} for s in SAMPLERS for c in SAMPLERS[s].couplings]
+    cases += [{"sampler": s, "potential": name} for s in SAMPLERS for name in built_in]
+    for done, case in enumerate(cases, 1):
+        # Not every sampler runs on every potential.
+        with contextlib.suppress(InputError):
+            scenario = Scenario(**tiny | case)
+            simulate(scenario, threads=1)
+            scenario.process.film(scenario, 0, scenario.duration)
+        yield done / len(cases)
+    with contextlib.suppress(OSError):
+        _marker().touch()
+
+
+@cache
+def in_background() -> None:
+    """Fill the cache from another process, so that this one's interpreter stays free."""
+    if not _marker().exists():
+        command = [sys.executable, "-m", "couplinglab_app", "compile", "--gently"]
+        helper = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        atexit.register(helper.terminate)

@@ -1,0 +1,161 @@
+"""What the stage shows of a scenario: its frame, the potential behind it, and a film."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from couplinglab import Scenario
+from couplinglab.arrays import Floats
+from couplinglab.engine.film import Film
+from couplinglab.potentials.base import Potential
+from couplinglab.potentials.landscape import landscape
+from couplinglab_app.wire import fingerprint
+from couplinglab_app.wording import remarks
+
+# The frame holds the points where U is within this of its least value.
+_FRAME_LEVEL = 6.0
+_CONTOUR_LEVELS = (0.12, 0.45, 0.95, 1.6, 2.4, 3.4, 4.6, 6.0)
+# The first cut of a film is kept to about this much work, so that it comes at once.
+_FIRST_CUT_WORK = 1.5e7
+
+Box = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Backdrop:
+    """Closed rings of each contour in the plane or, on a line, U scaled so that 1 is the top."""
+
+    extent: Box
+    contours: list[list[Floats]]
+    curve: Floats
+
+
+def _drawn_dimension(scenario: Scenario) -> int:
+    return max(min(scenario.dimension, 2), scenario.potential.least_dimension)
+
+
+def window(scenario: Scenario, film: Film) -> Box:
+    """The part of the first one or two coordinates that must be in view."""
+    axes = film.path.shape[2]
+    found = landscape(scenario.potential, _drawn_dimension(scenario), _FRAME_LEVEL)
+    low, high = found.low[:axes], found.high[:axes]
+    size = high - low + 1e-9
+    # The cloud can leave the wells, as in many dimensions, but a blow-up is not followed.
+    cloud = film.cloud[:: max(len(film.cloud) // 8, 1)].reshape(-1, axes)
+    cloud = cloud[(abs(cloud - (low + high) / 2) < 12 * size).all(axis=1)]
+    bulk = np.quantile(cloud, [0.03, 0.97], axis=0) if len(cloud) else np.empty((0, axes))
+    points = np.concatenate([scenario.starts[:, :axes], bulk])
+    unit = size / 4
+    low = low - unit * np.ceil(np.maximum(low - points.min(axis=0), 0) / unit - 1e-6)
+    high = high + unit * np.ceil(np.maximum(points.max(axis=0) - high, 0) / unit - 1e-6)
+    margin = 0.07 * (high - low) + 1e-9
+    return tuple(zip((low - margin).tolist(), (high + margin).tolist(), strict=True))
+
+
+@lru_cache(maxsize=32)
+def backdrop(potential: Potential, dimension: int, frame: Box) -> Backdrop:
+    """U around `frame`, with any further coordinates at their lowest point."""
+    import contourpy
+
+    found = landscape(potential, dimension, _FRAME_LEVEL)
+    energies = potential.evaluate(found.points)[0]
+    lowest = found.points[np.argmin(np.nan_to_num(energies, nan=np.inf))]
+    # A canvas of another shape shows more than the frame.
+    sizes = np.array([high - low for low, high in frame])
+    reaches = (0.75 if len(frame) > 1 else 0.5) * np.minimum(sizes.max(), 12 * sizes)
+    centres = np.mean(frame, axis=1)
+    extent = tuple(zip((centres - reaches).tolist(), (centres + reaches).tolist(), strict=True))
+    axes = [np.linspace(*side, 400 if len(frame) == 1 else 150) for side in extent]
+    points = np.tile(lowest, (*map(len, axes), 1))
+    points[..., : len(frame)] = np.stack(np.meshgrid(*axes), axis=-1)
+    energy = np.nan_to_num(potential.evaluate(points)[0], nan=1e9).clip(-1e9, 1e9)
+    energy -= energy.min()
+    if len(frame) == 1:
+        peaks = energy[1:-1][(energy[1:-1] > energy[:-2]) & (energy[1:-1] >= energy[2:])]
+        return Backdrop(
+            extent, [], energy / max(_FRAME_LEVEL, 1.25 * peaks[peaks < 1e6].max(initial=0))
+        )
+    generator = contourpy.contour_generator(
+        axes[0], axes[1], np.minimum(energy, 12), fill_type="OuterOffset"
+    )
+    contours = []
+    for level in _CONTOUR_LEVELS:
+        polygons: Any = generator.filled(-1, level)
+        pieces = zip(*polygons, strict=True)
+        contours.append([ring for ends, cuts in pieces for ring in np.split(ends, cuts[1:-1])])
+    return Backdrop(extent, contours, np.empty(0))
+
+
+def backdrop_for(scenario: Scenario, frame: Box) -> Backdrop:
+    return backdrop(scenario.potential, _drawn_dimension(scenario), frame)
+
+
+def pace(scenario: Scenario) -> float:
+    """The time that passes in a second of playing."""
+    return scenario.duration / min(max(scenario.duration, 6.0), 60.0)
+
+
+def _quantised(points: Floats, extent: Box, dtype: type) -> Any:
+    """Whole numbers that span `extent`. What lies outside, or is lost, goes to an end."""
+    low, high = np.array(extent).T
+    shares = np.nan_to_num((points - low) / (high - low), nan=0.0).clip(0, 1)
+    return np.rint(shares * np.iinfo(dtype).max).astype(dtype)
+
+
+def whole_film(scenario: Scenario, pair: int) -> dict[str, Any]:
+    film = scenario.process.film(scenario, pair, scenario.duration)
+    return _described(scenario, pair, film, window(scenario, film), complete=True)
+
+
+def cuts(scenario: Scenario, pair: int) -> Iterator[dict[str, Any]]:
+    """Ever longer films for the player, the last of them complete."""
+    process = scenario.process
+    share = _FIRST_CUT_WORK / max(2 * process.cost(scenario) * process.block(scenario), 1.0)
+    frame = None
+    while True:
+        film = process.film(scenario, pair, scenario.duration * min(share, 1.0))
+        frame = frame or window(scenario, film)
+        yield _described(scenario, pair, film, frame, complete=share >= 1)
+        if share >= 1:
+            return
+        share *= 6
+
+
+def _described(
+    scenario: Scenario, pair: int, film: Film, frame: Box, complete: bool
+) -> dict[str, Any]:
+    behind, d = backdrop_for(scenario, frame), scenario.dimension
+    projection = f"Shown: the first two of {d} coordinates, over U in two dimensions." * (d > 2)
+    what = "swarms" if film.threads else "chains"
+    return {
+        "name": fingerprint(scenario.simulated, pair),
+        "run": fingerprint(scenario.simulated),
+        "title": f"Two {what}, {scenario.coupling} coupling",
+        "subject": f"{'System' if film.threads else 'Pair'} {pair + 1:,} of {scenario.pairs:,}",
+        "caption": " ".join([film.caption, projection, *remarks(scenario)]).strip(),
+        "complete": complete,
+        "duration": float(film.times[-1]) if complete else scenario.duration,
+        "pace": pace(scenario),
+        "axes": len(frame),
+        "window": frame,
+        "extent": behind.extent,
+        "starts": scenario.starts[: 1 if scenario.lag else 2, : len(frame)].tolist(),
+        "contours": [
+            [_quantised(ring, behind.extent, np.uint16) for ring in rings]
+            for rings in behind.contours
+        ],
+        "curve": behind.curve.astype(np.float32),
+        "times": np.asarray(film.times, dtype=float),
+        "path": _quantised(film.path, behind.extent, np.uint16),
+        "cloud_times": np.asarray(film.cloud_times, dtype=float),
+        "cloud": _quantised(film.cloud, behind.extent, np.uint8),
+        "bonds": film.bonds.astype(np.uint8),
+        "marks": [asdict(mark) for mark in film.marks],
+        **{
+            key: getattr(film, key)
+            for key in ("met_at", "lost_at", "mirror", "threads", "velocities")
+        },
+    }

@@ -1,0 +1,177 @@
+// A chart from the server, drawn by BokehJS. The server has already turned layers into shapes.
+
+import { el, setText, short } from "./dom.js";
+
+const make = (name, attributes) => new (Bokeh.Models.get(name))(attributes);
+const fields = (...names) => Object.fromEntries(names.map((name) => [name, { field: name }]));
+const DASHES = { solid: [], dashed: [7, 5], dotted: [2, 4] };
+
+const GLYPHS = {
+  line: (shape, colour, look) => make("Line", {
+    ...fields("x", "y"), line_color: colour, line_width: shape.width * look.thickness,
+    line_dash: DASHES[shape.dash].map((length) => Math.round(length * look.thickness)), line_join: "round",
+  }),
+  area: (shape, colour) => make("Patch", { ...fields("x", "y"), fill_color: colour, fill_alpha: shape.alpha, line_color: null }),
+  points: (shape, colour, look) => make("Scatter", {
+    ...fields("x", "y"), size: shape.width * look.scale, line_color: colour, line_width: 1.5,
+    fill_color: shape.hollow ? look.colours.card : colour, marker: shape.colour === "y" ? "diamond" : "circle",
+  }),
+  image: (shape) => make("Image", {
+    ...fields("image"), x: shape.box[0], y: shape.box[1], dw: shape.box[2], dh: shape.box[3],
+    color_mapper: make("LinearColorMapper", { palette: ["#00000000", ...shape.palette], low: 0, high: shape.palette.length + 1 }),
+  }),
+};
+
+function columns(shape) {
+  if (shape.kind !== "image") return { x: shape.x, y: shape.y };
+  return { image: [Bokeh.require("core/util/ndarray").ndarray(shape.cells, { dtype: "uint8", shape: shape.size })] };
+}
+
+function legendEntry(shape) {
+  if (shape.kind === "image") {
+    const ramp = el("i.ramp", { style: `background: linear-gradient(90deg, ${shape.palette})` });
+    return el("li", {}, `${shape.label} ${shape.ends[0]}`, ramp, shape.ends[1]);
+  }
+  const kinds = [shape.kind, shape.dash, shape.hollow && "hollow"].filter(Boolean).map((kind) => `.key-${kind}`);
+  return el("li", {}, el(`i${kinds.join("")}`, { style: `color: var(--${shape.colour})` }), shape.label);
+}
+
+export class ChartView {
+  // `onLayout` runs whenever the axes may have moved on the screen.
+  constructor(look, { onLayout = () => {}, onPick = null } = {}) {
+    Object.assign(this, { look, onLayout, frozen: false, paints: 0, queue: Promise.resolve() });
+    this.legend = el("ul.legend");
+    this.holder = el(".plot");
+    this.readout = el("span.readout", { "aria-hidden": "true" });
+    this.overlay = el(".overlay", {}, this.readout);
+    this.area = el(".chart-area", {}, this.holder, this.overlay);
+    this.el = el(".chart", {}, this.legend, this.area);
+    this.area.addEventListener("pointermove", (event) => this.point(event));
+    this.area.addEventListener("pointerleave", () => setText(this.readout, ""));
+    this.area.addEventListener("click", (event) => this.view && this.chart.picks.length && onPick?.(this.nearest(event)));
+    this.restyle = () => this.chart && this.show(this.chart);
+    look.watchers.add(this.restyle);
+  }
+
+  show(chart) {
+    this.chart = chart;
+    this.queue = this.queue.then(() => chart === this.chart && this.draw(chart)).catch(console.error);
+    const labelled = chart.shapes.filter((shape) => shape.label);
+    const legend = JSON.stringify(labelled.map((shape) => [shape.label, shape.colour, shape.dash, shape.ends]));
+    if (legend !== this.shownLegend) this.legend.replaceChildren(...labelled.map(legendEntry));
+    this.shownLegend = legend;
+    this.area.classList.toggle("pickable", chart.picks.length > 0);
+    this.holder.setAttribute("role", "img");
+    this.holder.setAttribute("aria-label", `${chart.title}: ${chart.y.label} against ${chart.x.label}`);
+  }
+
+  async draw(chart) {
+    const { look } = this;
+    const frame = JSON.stringify([chart.x.log, chart.y.log, chart.square, look.theme, look.scale, look.font]);
+    const rebuilt = frame !== this.shownFrame;
+    if (rebuilt) this.build(chart);
+    this.shownFrame = frame;
+    for (const [name, axis] of Object.entries(this.axes)) {
+      axis.axis_label = chart[name].label || null;
+      if (!this.frozen) this.plot[`${name}_range`].setv({ start: chart[name].limits[0], end: chart[name].limits[1] });
+    }
+    // Renderers are kept where the style is the same, since new ones are slow to build.
+    const spare = this.renderers;
+    this.renderers = chart.shapes.map((shape) => {
+      const style = JSON.stringify({ ...shape, x: 0, y: 0, cells: 0, label: 0, ends: 0 });
+      const [kept] = spare.splice(spare.findIndex((entry) => entry.style === style) >>> 0, 1);
+      if (kept) kept.renderer.data_source.setv({ data: columns(shape) }, { check_eq: false });
+      const glyph = () => GLYPHS[shape.kind](shape, look.colours[shape.colour], look);
+      return kept ?? { style, renderer: make("GlyphRenderer", { glyph: glyph(), data_source: make("ColumnDataSource", { data: columns(shape) }) }) };
+    });
+    const renderers = this.renderers.map((entry) => entry.renderer);
+    if (renderers.length !== this.plot.renderers.length || renderers.some((renderer, i) => renderer !== this.plot.renderers[i])) {
+      this.plot.renderers = renderers;
+    }
+    if (rebuilt) await this.mount();
+  }
+
+  build(chart) {
+    this.clear();
+    const { colours, scale, font } = this.look;
+    const range = (axis) => make("Range1d", { start: axis.limits[0], end: axis.limits[1] });
+    const kind = (axis) => (axis.log ? "Log" : "Linear");
+    this.plot = make("Plot", {
+      x_range: range(chart.x), y_range: range(chart.y),
+      x_scale: make(`${kind(chart.x)}Scale`), y_scale: make(`${kind(chart.y)}Scale`),
+      sizing_mode: "stretch_both", toolbar_location: null, title: null, min_border: 4, min_border_right: 10, min_border_top: 7,
+      background_fill_color: null, border_fill_color: null, outline_line_color: null,
+    });
+    this.area.classList.toggle("square", chart.square);
+    this.axes = {};
+    for (const [dimension, [name, side]] of [["x", "below"], ["y", "left"]].entries()) {
+      const axis = (this.axes[name] = make(`${kind(chart[name])}Axis`, {
+        axis_line_color: colours.line, major_tick_line_color: null, minor_tick_line_color: null, major_tick_out: 0, minor_tick_out: 0,
+        major_label_text_color: colours.muted, major_label_text_font_size: `${11.5 * scale}px`, major_label_text_font: font,
+        axis_label_text_color: colours.muted, axis_label_text_font_size: `${12 * scale}px`, axis_label_text_font: font,
+        axis_label_text_font_style: "normal", axis_label_standoff: 3,
+      }));
+      axis.ticker.desired_num_ticks = 5;
+      if (chart[name].log) axis.formatter.min_exponent = 3;
+      this.plot.add_layout(axis, side);
+      this.plot.add_layout(make("Grid", { dimension, ticker: axis.ticker, grid_line_color: colours.grid }));
+    }
+    this.renderers = [];
+  }
+
+  async mount() {
+    this.document = new (Bokeh.require("document/index").Document)();
+    this.document.add_root(this.plot);
+    this.views = await Bokeh.embed.add_document_standalone(this.document, this.holder);
+    this.view = this.views.get_one(this.plot);
+    const painted = () => {
+      this.paints += 1;
+      this.onLayout();
+    };
+    this.view.repainted.connect(painted);
+    painted();
+  }
+
+  clear() {
+    this.view = null;
+    this.views?.clear();
+    this.document?.clear();
+    if (this.document) Bokeh.documents.splice(Bokeh.documents.indexOf(this.document) >>> 0, 1);
+  }
+
+  remove() {
+    this.look.watchers.delete(this.restyle);
+    this.queue = this.queue.then(() => this.clear());
+    this.el.remove();
+  }
+
+  toScreen(x, y) {
+    return [this.view.frame.x_scale.compute(x), this.view.frame.y_scale.compute(y)];
+  }
+
+  toData(left, top) {
+    return [this.view.frame.x_scale.invert(left), this.view.frame.y_scale.invert(top)];
+  }
+
+  within(event) {
+    const corner = this.overlay.getBoundingClientRect();
+    return [event.clientX - corner.left, event.clientY - corner.top];
+  }
+
+  point(event) {
+    const at = this.within(event);
+    const inside = this.view?.frame.bbox.contains(...at);
+    setText(this.readout, inside ? this.toData(...at).map((value) => short(value)).join(", ") : "");
+  }
+
+  // The scenario's keys with the values of the pickable point nearest to a click.
+  nearest(event) {
+    const at = this.within(event);
+    const distance = (target) => {
+      const [left, top] = this.toScreen(target[0], target[1] ?? this.chart.y.limits[0]);
+      return Math.hypot(left - at[0], target.length > 1 ? top - at[1] : 0);
+    };
+    const best = this.chart.targets.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+    return Object.fromEntries(this.chart.picks.map((key, i) => [key, best[i]]));
+  }
+}

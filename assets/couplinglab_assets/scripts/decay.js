@@ -1,0 +1,49 @@
+// The decay card: E ρ under its bound, with a cursor at the stage's time.
+
+import { ChartView } from "./chart.js";
+import { button, el, icon, iconButton, setText } from "./dom.js";
+
+export class DecayCard {
+  constructor(look, server) {
+    this.time = 0;
+    this.chart = new ChartView(look, { onLayout: () => this.moveCursor(this.time, true) });
+    this.cursor = el(".cursor");
+    this.chart.overlay.append(this.cursor);
+    this.count = el("span.note");
+    this.unpin = button("Unpin", () => server.send("unpin"), ".quiet");
+    this.unpin.hidden = true;
+    this.progress = el("progress.thin", { max: 1, "aria-label": "Pairs simulated" });
+    const tools = server && [
+      this.unpin,
+      el("button.quiet", { type: "button", title: "Keep this curve to compare", onclick: () => server.send("pin") }, icon("pin"), "Pin"),
+      iconButton("download", "Save the decay plot", () => server.offerChart("decay")),
+    ];
+    this.el = el("section.card.decay", { "aria-label": "Decay" },
+      el("header", {}, el("h2", {}, "Distance against time"), this.count, tools), this.chart.el, this.progress);
+  }
+
+  show(decay) {
+    this.chart.show(decay.chart);
+    this.unpin.hidden = !decay.pins;
+    this.progress.value = decay.progress;
+    this.progress.hidden = decay.progress === 1;
+    setText(this.count, decay.count);
+  }
+
+  // While a newer run is on its way, the old curve is dimmed so that it is not taken for it.
+  setStale(stale) {
+    this.chart.el.classList.toggle("stale", stale);
+    if (stale) {
+      this.progress.hidden = false;
+      this.progress.value = 0;
+    }
+  }
+
+  moveCursor(time, resized = false) {
+    this.time = time;
+    if (!this.chart.view) return;
+    const { top, height } = this.chart.view.frame.bbox;
+    if (resized) Object.assign(this.cursor.style, { top: `${top}px`, height: `${height}px` });
+    this.cursor.style.translate = `${this.chart.toScreen(time, 1)[0]}px`;
+  }
+}

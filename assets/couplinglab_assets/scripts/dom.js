@@ -1,0 +1,68 @@
+// Building elements. Strings become text nodes, so nothing here can turn text into markup.
+
+export function el(spec, attributes = {}, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const node = document.createElement(tag || "div");
+  node.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+  }
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
+// Writing even the same text makes the browser lay the page out again.
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+const ICONS = {
+  play: "M7 4.5v15l12-7.5z",
+  pause: "M8 5v14M16 5v14",
+  step: "M6 5v14l9-7zM18 5v14",
+  reset: "M4 4v5h5M4.6 9A8 8 0 1 1 4 13",
+  next: "M5 6l6 6-6 6M13 6l6 6-6 6",
+  dice: "M5 5h14v14H5zM9 9h.01M15 15h.01M15 9h.01M9 15h.01M12 12h.01",
+  undo: "M9 5 4 10l5 5M4 10h10a5 5 0 0 1 0 10h-3",
+  pin: "M9 4h6l-1 6 3 4H7l3-4zM12 14v6",
+  theme: "M20 14A8 8 0 1 1 10 4a7 7 0 0 0 10 10z",
+  present: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+  download: "M12 4v11M7 11l5 5 5-5M5 20h14",
+  close: "M6 6l12 12M18 6 6 18",
+  sliders: "M4 7h16M4 17h16M9 4v6M15 14v6",
+  numbers: "M4 5h16v14H4zM4 10h16M10 5v14",
+  left: "M15 5l-7 7 7 7",
+  right: "M9 5l7 7-7 7",
+};
+
+export function icon(name) {
+  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("class", "icon");
+  svg.setAttribute("aria-hidden", "true");
+  svg.appendChild(document.createElementNS(svg.namespaceURI, "path")).setAttribute("d", ICONS[name]);
+  return svg;
+}
+
+export function iconButton(name, label, onclick, key = "") {
+  const title = key ? `${label} (${key})` : label;
+  return el("button.quiet.square", { type: "button", "aria-label": label, title, onclick }, icon(name));
+}
+
+export function button(label, onclick, classes = "") {
+  return el(`button${classes}`, { type: "button", onclick }, label);
+}
+
+export function openDialog(host, title, ...content) {
+  const dialog = el("dialog", { "aria-label": title, onclose: () => dialog.remove() },
+    el("header", {}, el("h2", {}, title), iconButton("close", "Close", () => dialog.close())),
+    ...content);
+  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+  host.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+export const short = (value, digits = 3) => String(Number(value.toPrecision(digits)));

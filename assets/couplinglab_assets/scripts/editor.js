@@ -1,0 +1,116 @@
+// The editor card: f and its bend, each with handles. All that follows from a drag is the server's.
+
+import { ChartView } from "./chart.js";
+import { button, clamp, el, iconButton, openDialog, setText } from "./dom.js";
+import { Handle } from "./handle.js";
+
+const PRESETS = { optimal: "Best", eberle: "Eberle", linear: "Linear", cubic: "Cubic", custom: "Mine" };
+
+export class Editor {
+  constructor(look, server) {
+    Object.assign(this, { server, proof: null, grabbed: null, points: [], knobs: [] });
+    [this.shape, this.bend] = [0, 1].map(() => new ChartView(look, { onLayout: () => this.placeHandles() }));
+    this.presets = Object.entries(PRESETS).map(([f, label]) =>
+      el("button", { type: "button", "data-f": f, onclick: () => server.change({ "metric.f": f }) }, label));
+    this.undo = iconButton("undo", "Undo", () => server.send("undo"), "Ctrl+Z");
+    this.rate = el("output.rate", { "aria-label": "Proven rate" });
+    this.status = el("span.chip");
+    this.meter = el("i");
+    this.share = el("span.note");
+    this.gauge = el(".share", {}, el(".bar", {}, this.meter), this.share);
+    this.reason = el("p.caption.reason");
+    this.el = el("section.card.editor", { "aria-label": "Editor of f" },
+      el("header", {}, el("h2", {}, "Shape f"), el(".segments", { role: "group", "aria-label": "Presets" }, this.presets),
+        iconButton("numbers", "Type the handles", () => this.typeHandles()), this.undo),
+      el(".pair", {}, this.shape.el, this.bend.el),
+      el(".verdict", {}, this.rate, this.status, this.gauge), this.reason);
+  }
+
+  showState({ f, has_handles: hasHandles, can_undo: canUndo }) {
+    for (const preset of this.presets) preset.setAttribute("aria-pressed", preset.dataset.f === f);
+    this.presets.at(-1).disabled = !hasHandles;
+    this.undo.disabled = !canUndo;
+  }
+
+  show(proof) {
+    this.proof = proof;
+    this.shape.show(proof.shape);
+    this.bend.show(proof.bend);
+    setText(this.rate, proof.headline);
+    setText(this.status, proof.status === "none" ? "no proof" : proof.status);
+    this.el.dataset.status = proof.status;
+    this.gauge.hidden = proof.share === null;
+    this.meter.style.flex = `0 0 ${100 * clamp(proof.share, 0, 1)}%`;
+    setText(this.share, `${Math.round(100 * proof.share)}% of the best`);
+    setText(this.reason, (this.reason.title = proof.reason));
+    while (this.knobs.length < proof.handles.length) this.addHandles(this.knobs.length);
+    this.placeHandles();
+  }
+
+  addHandles(index) {
+    const gesture = {
+      onStart: () => {
+        this.grabbed = this.proof.handles.map((handle) => [...handle]);
+        this.shape.frozen = this.bend.frozen = true;
+        this.server.beginGesture();
+      },
+      onEnd: () => {
+        this.grabbed = null;
+        this.shape.frozen = this.bend.frozen = false;
+        this.server.endGesture();
+        this.show(this.proof);
+      },
+    };
+    const knob = new Handle(".knob", `Bend handle ${index + 1}`, { ...gesture, onMove: (left, top) => this.moveKnob(index, left, top) });
+    const point = new Handle(".knob.point", `Point ${index + 1} of f`, {
+      ...gesture,
+      onMove: (left, top) => this.server.drag("pull", { handles: this.grabbed, index, value: this.shape.toData(left, top)[1] }),
+    });
+    this.knobs.push(knob);
+    this.points.push(point);
+    this.bend.overlay.append(knob.el);
+    this.shape.overlay.append(point.el);
+  }
+
+  moveKnob(index, left, top) {
+    const { grabbed } = this;
+    const { x_range: across, y_range: up } = this.bend.plot;
+    const [r, bend] = this.bend.toData(left, top);
+    const room = across.end / 50;
+    const [least, most] = [(grabbed[index - 1]?.[0] ?? -room) + room, (grabbed[index + 1]?.[0] ?? across.end) - room];
+    const free = grabbed[index][0] > 0 && least < most;
+    const handles = grabbed.with(index, [free ? clamp(r, least, most) : grabbed[index][0], clamp(bend, 0, up.end)]);
+    this.knobs[index].place(...this.bend.toScreen(...handles[index]));
+    this.server.drag("set_handles", { handles });
+  }
+
+  placeHandles() {
+    const { handles = [], heights } = this.proof ?? {};
+    const ready = this.shape.view && this.bend.view;
+    this.knobs.forEach((knob, i) => {
+      knob.el.hidden = !ready || i >= handles.length;
+      this.points[i].el.hidden = knob.el.hidden || handles[i][0] === 0;
+      if (knob.el.hidden) return;
+      if (!knob.grip) knob.place(...this.bend.toScreen(handles[i][0], Math.min(handles[i][1], this.bend.plot.y_range.end)));
+      this.points[i].place(...this.shape.toScreen(handles[i][0], heights[i]));
+    });
+  }
+
+  typeHandles() {
+    const body = el("tbody");
+    const cell = (label, value) => el("td", {}, el("input", { type: "number", step: "any", min: 0, required: true, value, "aria-label": label }));
+    const add = ([r, bend]) => {
+      const row = el("tr", {}, cell("Distance r", r), cell("Bend", bend), el("td", {}, iconButton("close", "Remove this handle", () => row.remove())));
+      body.append(row);
+    };
+    this.proof.handles.forEach(add);
+    const apply = () => {
+      const handles = [...body.rows].map((row) => [...row.querySelectorAll("input")].map((input) => input.valueAsNumber));
+      this.server.change({ "metric.f": "custom", "metric.handles": handles });
+    };
+    openDialog(this.el, "The handles of the bend", el("form", { method: "dialog", onsubmit: apply },
+      el("p.note", {}, "The bend −f″/f′ is straight between handles, and 0 after the last."),
+      el("table", {}, el("thead", {}, el("tr", {}, el("th", {}, "r"), el("th", {}, "bend"))), body),
+      el(".row", {}, button("Add a handle", () => add(["", 0])), el("button.primary", {}, "Apply"))));
+  }
+}

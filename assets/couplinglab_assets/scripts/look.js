@@ -1,0 +1,26 @@
+// The theme and the size of type, which canvases need as well as style sheets.
+
+export class Look {
+  constructor(root, palette, theme) {
+    this.root = root;
+    this.palette = palette;
+    this.watchers = new Set();
+    this.calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    this.set({ theme: theme in palette ? theme : preferred, presenting: false });
+  }
+
+  set(changes) {
+    Object.assign(this, changes);
+    this.colours = this.palette[this.theme];
+    for (const [name, colour] of Object.entries(this.colours)) this.root.style.setProperty(`--${name}`, colour);
+    this.root.style.colorScheme = this.theme;
+    this.root.classList.toggle("presenting", this.presenting);
+    const wide = Math.min(Math.max(1, Math.min(innerWidth / 1500, innerHeight / 840)), 2);
+    this.scale = wide * (this.presenting ? 1.25 : 1);
+    this.thickness = wide * (this.presenting ? 1.7 : 1);
+    this.root.style.fontSize = `${13.5 * this.scale}px`;
+    this.font = getComputedStyle(this.root).fontFamily || "system-ui, sans-serif";
+    for (const watcher of this.watchers) watcher();
+  }
+}

@@ -1,0 +1,157 @@
+// The stage card: two canvases, the starting points, and the transport.
+
+import { Brush } from "./brush.js";
+import { clamp, el, icon, iconButton, setText, short } from "./dom.js";
+import { Film } from "./film.js";
+import { Handle } from "./handle.js";
+import { drawPicture } from "./picture.js";
+import { Player } from "./player.js";
+import { CHAINS, LineScene, PlaneScene } from "./scenes.js";
+
+const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8];
+const keyEntry = (shape, colour, label) => el("li", {}, el(`i.key-${shape}`, { style: `color: var(--${colour})` }), label);
+
+export class Stage {
+  // `server` is null in an exported page, which can only replay.
+  constructor(look, server, onTime) {
+    Object.assign(this, { look, server, onTime, scene: null, shownAt: 0 });
+    this.player = new Player(!look.calm, { onFrame: () => this.draw(), onEnd: () => server?.filmEnded() });
+    [this.back, this.front] = [0, 1].map(() => new Brush(el("canvas"), look));
+    this.front.canvas.setAttribute("role", "img");
+    this.front.canvas.setAttribute("aria-label", "The coupled paths");
+    this.handles = server ? CHAINS.map((role, chain) => this.startHandle(role, chain)) : [];
+    this.waiting = el(".waiting", { role: "status" }, el("progress"), el("span"));
+    this.waiting.hidden = true;
+    this.alert = el(".alert", { role: "alert", hidden: true });
+    this.screen = el(".screen", {}, this.back.canvas, this.front.canvas, el(".overlay", {}, this.handles.map((handle) => handle.el)), this.waiting, this.alert);
+    this.key = el("ul.legend");
+    this.caption = el("p.caption");
+    this.tally = el(".tally");
+    this.el = el("section.card.stage", { "aria-label": "Stage" },
+      el("header", {}, el("h2", {}, "Two chains, one source of noise"), this.key),
+      this.screen, this.caption, this.tally, this.transport());
+    new ResizeObserver(() => this.layOut()).observe(this.screen);
+    look.watchers.add(() => this.layOut());
+  }
+
+  transport() {
+    const { server } = this;
+    this.playButton = iconButton("pause", "Pause", () => this.toggle(), "space");
+    this.scrubber = el("input.scrubber", {
+      type: "range", min: 0, max: 1, step: 0.001, value: 0, "aria-label": "Time",
+      oninput: () => this.control({ time: Math.min(this.scrubber.value * this.player.film.duration, this.player.film.end), playing: false }),
+    });
+    this.clock = el("output.clock", { "aria-live": "off" });
+    this.speed = el("select", { "aria-label": "Speed", title: "Speed", onchange: () => this.control({ speed: Number(this.speed.value) }) },
+      SPEEDS.map((speed) => el("option", { value: speed, selected: speed === 1 }, `${speed}×`)));
+    return el(".transport", {}, this.playButton,
+      server && iconButton("step", "Single step", () => this.step(), "S"),
+      iconButton("reset", "Back to the start", () => this.reset(), "R"),
+      this.scrubber, this.clock, this.speed,
+      server && iconButton("next", "Next pair", () => server.send("next_pair"), "N"),
+      server && iconButton("dice", "New seed", () => server.send("new_seed")));
+  }
+
+  control(changes) {
+    if (!this.player.film) return;
+    this.player.set(changes);
+    this.server?.clockChanged();
+  }
+
+  toggle() {
+    this.control({ playing: !this.player.playing });
+  }
+
+  reset() {
+    this.control({ time: 0 });
+  }
+
+  step() {
+    this.control({ playing: false, moment: this.player.moment });
+    this.server.send("explain", { time: this.player.time });
+  }
+
+  startHandle(role, chain) {
+    const handle = new Handle(`.start.role-${role}`, `Start of ${role.toUpperCase()}`, {
+      onStart: () => {
+        this.server.beginGesture();
+        this.player.set({ held: true, time: 0 });
+      },
+      onMove: (left, top) => {
+        const { width, height, scales } = this.scene;
+        const unit = 10 ** Math.ceil(-Math.log10(Math.max(...scales)));
+        const point = this.scene.toData(clamp(left, 8, width - 8), clamp(top, 8, height - 8)).map((value) => Number(short(Math.round(value / unit) * unit, 9)));
+        handle.place(...this.scene.toScreen(point));
+        this.server.drag("move_start", { chain, point });
+      },
+      onEnd: () => {
+        this.player.set({ held: false });
+        this.server.endGesture();
+        this.layOut();
+      },
+    });
+    handle.el.append(el("span", {}, `${role.toUpperCase()}₀`));
+    return handle;
+  }
+
+  load(data) {
+    const film = new Film(data);
+    this.player.load(film);
+    setText(this.el.querySelector("h2"), film.title);
+    this.key.replaceChildren(...[
+      keyEntry("points", "x", "X"), keyEntry("diamond", "y", "Y"), keyEntry("points", "together", film.threads ? "together" : "met"),
+      film.mirror && keyEntry("dashed", "muted", "mirror"),
+      film.threads && keyEntry("line", "neutral", "reflecting"), film.threads && keyEntry("line", "c", "synchronous"),
+    ].filter(Boolean));
+    this.layOut();
+  }
+
+  setWaiting(words) {
+    this.waiting.hidden = !words;
+    setText(this.waiting.lastChild, words);
+  }
+
+  layOut() {
+    const { film, held } = this.player;
+    const { clientWidth: width, clientHeight: height } = this.screen;
+    if (!film || !width || !height) return;
+    // The picture must not shift under a pointer that is dragging a start.
+    if (!held) this.window = film.window;
+    this.scene = new (film.axes === 1 ? LineScene : PlaneScene)(film, this.window, width, height);
+    for (const brush of [this.back, this.front]) brush.resize(width, height);
+    this.scene.backdrop(this.back);
+    this.handles.forEach((handle, chain) => {
+      handle.el.hidden = chain >= film.starts.length;
+      if (!handle.grip && !handle.el.hidden) handle.place(...this.scene.toScreen(film.starts[chain]));
+    });
+    this.draw();
+  }
+
+  draw() {
+    const { film, time, moment, playing, speed } = this.player;
+    if (this.scene?.film === film) drawPicture(this.front, this.scene, time, moment);
+    this.onTime(time);
+    // Text and form controls cost a layout, so they follow at a slower pace.
+    if (playing && this.shownPlaying && performance.now() - this.shownAt < 120) return;
+    this.shownAt = performance.now();
+    if (playing !== this.shownPlaying) {
+      this.playButton.replaceChildren(icon(playing ? "pause" : "play"));
+      this.playButton.setAttribute("aria-label", playing ? "Pause" : "Play");
+      this.playButton.title = `${playing ? "Pause" : "Play"} (space)`;
+    }
+    this.shownPlaying = playing;
+    this.scrubber.value = time / film.duration;
+    if (Number(this.speed.value) !== speed) this.speed.value = speed;
+    setText(this.clock, `t = ${time.toFixed(clamp(3 - Math.floor(Math.log10(film.duration)), 0, 9))}`);
+    const fate = time >= film.met_at - 1e-9 ? `met at t = ${short(film.met_at)}` : "apart";
+    setText(this.caption, moment?.caption ?? [`${film.subject}: ${fate}.`, film.caption].join(" "));
+  }
+
+  showTally(shares) {
+    const entries = Object.entries(shares).map(([label, share], i) => ({ label, share, colour: ["together", "neutral", "warning", "d"][i % 4] }));
+    this.tally.hidden = !entries.length;
+    this.tally.replaceChildren(
+      el(".bar", {}, entries.map(({ share, colour }) => el("i", { style: `flex: ${share}; background: var(--${colour})` }))),
+      el("ul.legend", {}, entries.map(({ label, share, colour }) => keyEntry("points", colour, `${label} ${(100 * share).toFixed(1)}%`))));
+  }
+}

@@ -1,0 +1,70 @@
+// The open tab: a few sentences, headline values, the view's own controls, and its charts.
+
+import { ChartView } from "./chart.js";
+import { button, el, iconButton, setText } from "./dom.js";
+import { Form } from "./form.js";
+import { setProse } from "./tex.js";
+
+export class ViewCards {
+  constructor(look, server) {
+    Object.assign(this, { look, server, cards: [] });
+    this.heading = el("h2");
+    this.text = el(".prose");
+    this.facts = el("dl.facts");
+    this.actions = el(".row");
+    this.progress = el("progress.thin", { max: 1, "aria-label": "Progress of this view" });
+    this.stop = button("Stop", () => server.send("stop_view"), ".quiet");
+    this.table = button("CSV", () => server.send("export", { format: "csv", chart: 0 }), ".quiet");
+    const set = (key, value) => server.drag("set_option", { key, value });
+    this.options = new Form({ change: set, drag: set, begin() {}, end() {} });
+    this.summary = el("section.card.summary", { "aria-label": "About this view" },
+      el("header", {}, this.heading, this.actions, this.stop, this.table),
+      el(".scroll", { tabindex: 0 }, this.text, this.facts), this.options.el, this.progress);
+    this.grid = el(".charts");
+  }
+
+  showState({ view, view_subject: subject, tabs, options }, latest) {
+    this.options.show(options.length ? [{ title: "", fields: options }] : []);
+    if (subject === this.subject) return;
+    setText(this.heading, tabs[view]);
+    const another = view !== this.name;
+    Object.assign(this, { name: view, subject });
+    if (latest?.subject === subject) return this.show(latest);
+    if (another) this.show({ subject, html: "", facts: [], actions: [], charts: [], progress: 0 });
+    this.grid.classList.add("stale");
+    Object.assign(this.progress, { value: 0, hidden: false });
+  }
+
+  show(frame) {
+    if (frame.subject !== this.subject) return;
+    this.grid.classList.remove("stale");
+    setProse(this.text, frame.html);
+    this.facts.replaceChildren(...frame.facts.map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))));
+    const actions = JSON.stringify(frame.actions);
+    if (actions !== this.shownActions) this.actions.replaceChildren(...frame.actions.map((label, index) => button(label, () => this.server.send("act", { index }))));
+    this.shownActions = actions;
+    this.progress.value = frame.progress;
+    this.progress.hidden = this.stop.hidden = frame.progress === 1;
+    this.table.hidden = !frame.has_table;
+    while (this.cards.length > frame.charts.length) {
+      const card = this.cards.pop();
+      card.chart.remove();
+      card.el.remove();
+    }
+    this.grid.dataset.count = frame.charts.length;
+    frame.charts.forEach((chart, index) => {
+      this.cards[index] ??= this.addCard(index);
+      setText(this.cards[index].title, chart.title);
+      this.cards[index].chart.show(chart);
+    });
+  }
+
+  addCard(index) {
+    const chart = new ChartView(this.look, { onPick: (changes) => this.server.change(changes) });
+    const title = el("h2");
+    const save = iconButton("download", `Save plot ${index + 1}`, () => this.server.offerChart(index));
+    const card = el("section.card", {}, el("header", {}, title, save), chart.el);
+    this.grid.append(card);
+    return { el: card, title, chart };
+  }
+}

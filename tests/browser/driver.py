@@ -1,0 +1,116 @@
+"""Starting the dashboard and a browser, and waiting for what the page shows."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+PROJECTOR = {"width": 1366, "height": 768}
+SETTLED = """() => {
+  const page = window.couplingLab;
+  if (!page || page.server.busy || page.server.waiting.length) return false;
+  const { state, film, decay, proof, view, checking } = page.channels;
+  if (!state || checking || film?.run !== state.run || decay?.run !== state.run) return false;
+  if (decay.progress < 1 || decay.scenario !== state.scenario) return false;
+  if (proof?.scenario !== state.scenario || page.root.querySelector(".pending")) return false;
+  if (!state.view) return [page.decay.chart, page.editor.bend].every((chart) => chart.view);
+  const drawn = page.view.cards.every((card) => card.chart.view);
+  return view?.subject === state.view_subject && view.progress === 1 && drawn;
+}"""
+
+
+class Server:
+    """`couplinglab serve` in a process of its own, on loopback."""
+
+    def __init__(
+        self, *arguments, port=0, command=(sys.executable, "-m", "couplinglab_app"), **more
+    ):
+        self._folder = tempfile.TemporaryDirectory()
+        self._log = Path(self._folder.name) / "log"
+        words = [*command, "serve", "--no-browser", "--port", str(port), *arguments]
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(words, stdout=log, stderr=subprocess.STDOUT, **more)
+        deadline = time.monotonic() + 120
+        while "Ctrl-C" not in self.log:
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.process.kill()
+                raise RuntimeError(f"The server did not start:\n{self.log}")
+            time.sleep(0.02)
+        self.address, *others = re.findall(r"http\S+", self.log)
+        self.presenter_address = others[0] if others else None
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(30)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        self._folder.cleanup()
+
+
+def chromium_path():
+    """The browser in $CHROMIUM or on the PATH. None leaves the choice to Playwright."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium_path(), args=["--disable-gpu"]
+        )
+        yield browser
+        browser.close()
+
+
+class Tab:
+    """A page, with a record of its errors and of its requests to other hosts."""
+
+    def __init__(self, browser, **context):
+        self.context = browser.new_context(**{"viewport": PROJECTOR} | context)
+        self.context.set_default_timeout(25_000)
+        self.page = page = self.context.new_page()
+        self.errors, self.outside = [], []
+        page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
+        page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
+        page.on("request", lambda request: self._note(request.url))
+        page.on("websocket", lambda socket: self._note(socket.url))
+
+    def _note(self, address):
+        if not re.match(r"(http|ws)://(127\.0\.0\.1|localhost):|blob:|data:|file:", address):
+            self.outside.append(address)
+
+    def open(self, address):
+        self.page.goto(address)
+        return self.settle()
+
+    def settle(self):
+        """Wait until all that is shown is for the present scenario, and complete."""
+        self.page.wait_for_function(SETTLED, polling=25)
+        self.page.evaluate(
+            "new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))"
+        )
+        return self
+
+    def read(self, path):
+        """A value from the page's own state, as in "channels.proof.rate"."""
+        return self.page.evaluate(f"couplingLab.{path}")
+
+    def change(self, **changes):
+        self.page.evaluate("changes => couplingLab.server.change(changes)", changes)
+        return self.settle()
