@@ -14,7 +14,7 @@ a, beta, length = 1.7, 0.6, np.linalg.norm(POINT)
 READINGS = {
     "2(x^2-1)^2 + y^2/2": 2 * (x**2 - 1) ** 2 + y**2 / 2,
     "U(x, y) = x**4 − x²y": x**4 - x**2 * y,
-    "-x^2": -(x**2),
+    "-𝑥^2": -(x**2),
     "y^2^3": y**8,
     "y⁻²": y**-2,
     "x_1 x₂ + x_{3} + X1x2": 2 * x * y + z,
@@ -48,7 +48,7 @@ def test_reading(text):
 
 # The mark stands where the message must point.
 MISTAKES = [
-    *("1/2▸x", "x^2/2▸s^2", "1/x ▸y", "2▸e-x", "e^2▸x", "e^-x^2▸/2", "x^1▸/2", "2^x▸y"),
+    *("1/2▸x", "x^2/2▸s^2", "1/x ▸y", "2▸e-x", "e^2▸x", "e^-x^2▸/2", "x^1▸/2", "e^-(x)▸/2"),
     *("sin x▸/2", "cos pi▸*x", "sin 2▸(x+1)", "√2▸x", "▸sin2x", "▸log2 + x", "sin^▸-1 x"),
     *("▸x[0]**2", "▸x(1)", "▸x0", "▸x_i^2", "▸f(x)", "▸sh(x)", "▸asin(x)", "▸erf(x)"),
     *("▸|2|x|-1|", "x ▸2", "1▸,5x", "2▸(x+1", "x+1▸)", "x +▸", "▸"),

@@ -139,7 +139,7 @@ class Reader:
         if self.factor_follows():
             joined = self.next.kind == "name" and not self.text[self.next.place - 1].isspace()
             if joined or left.varies or not right.is_number:
-                problem = "Is this above or below the line? Write 1/2 * x or 1/(2x)."
+                problem = "Is this above or below the line? Write a/b * x or a/(b x)."
                 raise self.error(problem, self.next)
         return Term(
             self.checked(left[0] / right[0], sign), rf"\frac{{{left.bare}}}{{{right.bare}}}"
@@ -161,7 +161,7 @@ class Reader:
         if self.next.kind != "^":
             return base
         sign, exponent = self.take(), self.signed()
-        if sign.text == "^" and self.tokens[self.at - 1].kind != ")":
+        if sign.text == "^" and not exponent.unwrapped:
             # e^2x, e^-x²/2 and x^1/2 are how a board's longer exponents get typed.
             grows = base[0] is number(math.e) or (not base.varies and exponent.varies)
             follows = self.factor_follows() and self.next.kind != "function"

@@ -90,8 +90,9 @@ def _read(match: re.Match[str]) -> Iterator[Token]:
         yield Token("number", piece, place)
     elif piece == "√":
         yield Token("function", "sqrt", place)
-    elif simple in GREEK:
-        yield Token("name", GREEK[simple], place)
+    elif simple in GREEK or re.fullmatch("[A-Za-z]", simple):
+        # Letters pasted from a typeset page are italic ones with codes of their own.
+        yield Token("name", GREEK.get(simple, simple), place)
     elif match.lastgroup != "space":
         raise FormulaError(f"{piece!r} cannot be used in a formula.", match.string, place)
 
