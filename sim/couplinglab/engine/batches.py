@@ -74,7 +74,7 @@ def run_batch(scenario: Scenario, pairs: range, cancelled: threading.Event) -> B
         histogram.add_distances(counts[rows], distances.reshape(len(distances), -1))
         sample[rows], sample_shares[rows] = _summarised(distances[:, :sampled])
         if parts > 1:
-            unmet[rows] = distances.any(axis=2).sum(axis=1)
+            unmet[rows] = np.count_nonzero(np.einsum("tpk->tp", distances), axis=1)
         if kept:
             weights = _weights(scenario, segment)
             weight_sums[:, rows] = np.add.reduceat(weights, blocks, axis=1).T

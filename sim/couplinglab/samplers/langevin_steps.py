@@ -159,8 +159,7 @@ def _advance_block(
                 for lane in range(LANES):
                     x_moved, y_moved = x_verdict[lane] > 0.0, y_verdict[lane] > 0.0
                     accepted[lane] += (1.0 if x_moved else 0.0) + (1.0 if y_moved else 0.0)
-                    coincide = sums[lane]
-                    sums[lane] = coincide if x_moved & y_moved else -1.0
+                    sums[lane] *= 1.0 if x_moved & y_moved else 0.0
             else:
                 x, new_x = _moved(x, new_x.x), _moved(new_x, x.x)
                 y, new_y = _moved(y, new_y.x), _moved(new_y, y.x)

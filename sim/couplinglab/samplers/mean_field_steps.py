@@ -150,7 +150,7 @@ def _step(field: Field, rule: SwarmRule, swarms: Swarms, block: int, step: int) 
         if rule.link == Link.REFLECTION.value:
             sum_squares(d, x, y, shared)
             for lane in range(LANES):
-                mirror[LANES + lane] *= shared[lane] > rule.threshold**2
+                mirror[LANES + lane] *= 1.0 if shared[lane] > rule.threshold**2 else 0.0
         propose_mirrored(_move(h, d, points, wide, tile), 0, d, mirror, x_new, y_new)
         copy_rows(x_new, x, d)
         copy_rows(y_new, y, d)

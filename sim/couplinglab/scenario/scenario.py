@@ -170,7 +170,7 @@ class Scenario(Settings):
         """
         top, inner = _sorted_by_table({**(changes or {}), **more}, self.potential.keys())
         table = {name: getattr(self, name) for name in self.declared()}
-        if self.pairs == self.process.usual_pairs(self):
+        if top and self.pairs == self.process.usual_pairs(self):
             del table["pairs"]
         if "sampler" in top:
             sampler = SAMPLERS.find(top["sampler"])
