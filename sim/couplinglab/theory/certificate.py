@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from couplinglab.arrays import Floats
 from couplinglab.theory.concave import LINEAR, Concave
@@ -17,6 +18,9 @@ from couplinglab.theory.inequality import SMALLEST_RATE, Inequality, Status, dec
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
+
+# Finding a chain's best f takes a rate this many times the smallest that can be checked.
+_HARD_TO_RESOLVE = 100
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,11 @@ class Certificate:
     @property
     def failures(self) -> list[tuple[float, float]]:
         """The stretches of r on which the inequality fails. The last may end at ∞."""
-        return [] if self.status != "none" else _failures(self.radii, self.local_rates)
+        return [] if self.status != "none" else _failures(self.radii, self._holds)
+
+    @property
+    def _holds(self) -> NDArray[np.bool_]:
+        return self.local_rates > (self.inequality.resolution if self.inequality else 0.0)
 
     def __repr__(self) -> str:
         rate = "no rate" if self.rate is None else f"rate {self.rate:.4g}"
@@ -84,18 +92,18 @@ def certify(scenario: Scenario) -> Certificate:
         radii = proof.radii_for(f)
         local_rates = proof.local_rates(f, radii)
         rate = float(local_rates.min())
-        is_plain = isinstance(proof, DiffusionInequality) and proof.reflects and not proof.jump
+        is_plain = _is_plain(proof)
         if is_plain and known_rate is not None:
             rate, status = known_rate, proof.status
-        elif rate > SMALLEST_RATE:
+        elif rate > proof.resolution:
             status = proof.status
         else:
             fallback = _fallback(proof, f, scenario)
-        reason = _promise(proof) if status != "none" else _refusal(proof, radii, local_rates)
-        if status == "none" and not is_plain and diffusion_rate > SMALLEST_RATE and proof.reflects:
-            reason = f"This f contracts the diffusion (rate {diffusion_rate:.3g}), but not {reason}"
-        elif status == "none":
-            reason = f"This f does not contract {reason}"
+        if status != "none":
+            reason = _promise(proof)
+        else:
+            elsewhere = diffusion_rate if proof.step and proof.reflects else 0.0
+            reason = _refusal(proof, diffusion, elsewhere, radii, local_rates)
         note = f"{note} {proof.note(f)}".strip()
     return Certificate(
         *(scenario, status, rate, f"{reason} {note}".strip(), f, proof, radii, local_rates),
@@ -126,6 +134,10 @@ def _diffusion(geometry: Geometry) -> DiffusionInequality:
     return DiffusionInequality(geometry)
 
 
+def _is_plain(proof: Inequality) -> bool:
+    return isinstance(proof, DiffusionInequality) and proof.reflects and not proof.jump
+
+
 def _chosen_f(
     scenario: Scenario, proof: Inequality | None, diffusion: DiffusionInequality
 ) -> tuple[Concave, float | None, str]:
@@ -134,8 +146,7 @@ def _chosen_f(
     if name == "custom":
         return Concave.from_handles(scenario.metric.handles), None, ""
     if name == "optimal" and proof and proof.best:
-        is_diffusion = isinstance(proof, DiffusionInequality) and proof.reflects
-        return proof.best.f, proof.best.rate if is_diffusion else None, ""
+        return proof.best.f, proof.best.rate if _is_plain(proof) else None, ""
     if name == "optimal" and diffusion.best:
         return *diffusion.best, "The diffusion's best f is used."
     if name == "eberle" and diffusion.eberle:
@@ -154,22 +165,51 @@ def _promise(proof: Inequality) -> str:
     return f"Estimated for {proof.process} from sampled pairs, so it is not a bound."
 
 
-def _failures(radii: Floats, local_rates: Floats) -> list[tuple[float, float]]:
-    failing = np.concatenate([[False], ~(local_rates > SMALLEST_RATE), [False]])
+def _failures(radii: Floats, holds: NDArray[np.bool_]) -> list[tuple[float, float]]:
+    failing = np.concatenate([[False], ~holds, [False]])
     edges = np.concatenate([[0.0], (radii[1:] + radii[:-1]) / 2, [math.inf]])
     changes = edges[np.flatnonzero(np.diff(failing))]
     return [(float(start), float(end)) for start, end in changes.reshape(-1, 2)]
 
 
-def _refusal(proof: Inequality, radii: Floats, local_rates: Floats) -> str:
+def _refusal(
+    proof: Inequality,
+    diffusion: DiffusionInequality,
+    diffusion_rate: float,
+    radii: Floats,
+    local_rates: Floats,
+) -> str:
+    """Why there is no rate: it is too small to compute, no f has one, or this f has none."""
+    slowest = diffusion.best.rate if proof.reflects and diffusion.best else math.inf
+    if proof.best is None and slowest < _HARD_TO_RESOLVE * proof.resolution:
+        return (
+            f"Any rate for {proof.process} is too small to resolve: the diffusion's best is"
+            f" {slowest:.2g}."
+        )
+    where = _stretches(_failures(radii, local_rates > proof.resolution))
+    if local_rates.min() > -proof.resolution:
+        fault = f"the local rate is 0, or too small to resolve, for {where}"
+    else:
+        fault = f"the inequality fails for {where}"
+    if proof.best is None:
+        within = f" in {proof.region}" if proof.region else ""
+        return f"No f was found that contracts {proof.process}{within}. With this one, {fault}."
+    if diffusion_rate > SMALLEST_RATE:
+        return (
+            f"This f contracts the diffusion (rate {diffusion_rate:.3g}), but not {proof.process}:"
+            f" {fault}."
+        )
+    return f"This f does not contract {proof.process}: {fault}."
+
+
+def _stretches(failures: list[tuple[float, float]]) -> str:
     stretches = [
         (f"r > {start:.3g}" if start else "every r")
         if math.isinf(end)
         else (f"{start:.3g} < r < {end:.3g}" if start else f"r < {end:.3g}")
-        for start, end in _failures(radii, local_rates)
+        for start, end in failures
     ]
-    where = " and ".join(stretches[:2]) + (", among others" if stretches[2:] else "")
-    return f"{proof.process}: the inequality fails for {where}."
+    return " and ".join(stretches[:2]) + (", among others" if stretches[2:] else "")
 
 
 def _fallback(proof: Inequality, f: Concave, scenario: Scenario) -> Fallback | None:

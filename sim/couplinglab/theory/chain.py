@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
 
 # The normal law is cut off at this many standard deviations.
-_WIDTH = 7.5
+_WIDTH = 9.0
 _MOST_NODES = 12_000
 
 
@@ -60,13 +60,14 @@ class EulerInequality(Inequality):
         self.stretch = geometry.stretch(h, rotation)
         self.region, self.reach = self.stretch.region, min(geometry.reach, self.stretch.longest)
         near_zero = math.sqrt(h) * np.linspace(0.25, 8, 32)
-        radii = geometry.radii(400, self.stretch.longest)
+        # A prime count, so that the checks fall between the nodes of any f as well as on them.
+        radii = geometry.radii(397, self.stretch.longest)
         self.radii = np.union1d(radii, near_zero[near_zero < radii[-1]])
 
-    @classmethod
-    def of(cls, scenario: Scenario, reflects: bool = True) -> EulerInequality:
+    @staticmethod
+    def of(scenario: Scenario, reflects: bool = True) -> EulerInequality:
         h, jump = scenario.step_size, scenario.metric.jump
-        return cls(geometry_of(scenario), h, jump, reflects, scenario.rotation)
+        return _shared(geometry_of(scenario), h, jump, reflects, scenario.rotation)
 
     def local_rates(self, f: Concave, radii: Floats) -> Floats:
         drifted = self.stretch.at(radii)
@@ -81,9 +82,19 @@ class EulerInequality(Inequality):
         # A straight f is best wherever nothing is gained by bending, as on a Gaussian.
         candidates = [LINEAR]
         if self.reflects:
-            diffusion = DiffusionInequality(self.geometry).best
-            candidates += [*self._eigenfunctions(), *(diffusion[:1] if diffusion else [])]
-        return max(candidates, key=self.rate)
+            candidates += self._eigenfunctions()
+            if diffusion := DiffusionInequality(self.geometry).best:
+                # A step shorter than f's cells would see that f″ is level within each.
+                nodes = np.linspace(0, diffusion.f.nodes[-1], 64_001)
+                finer = Concave.from_bends(nodes, diffusion.f.bend(nodes))
+                candidates.append(finer if self.step < 1e-6 * self.reach**2 else diffusion.f)
+        best = max(candidates, key=self.rate)
+        if self.reflects and self.step * self.geometry.kappa.at(self.radii[-1:])[0] > 2:
+            # Where far pairs overshoot, the eigenfunction levels off and no longer shrinks them.
+            floors = np.geomspace(1e-9, 1e-2, 22)
+            floored = (f.with_floor(floor) for f in candidates[1:2] for floor in floors)
+            return max([best, *floored], key=self.rate)
+        return best
 
     def _eigenfunctions(self) -> Iterator[Concave]:
         """The best f on a grid. While the grid's error costs rate, again with slack to cover it."""
@@ -94,9 +105,11 @@ class EulerInequality(Inequality):
         if count > _MOST_NODES:
             return
         nodes, slack = reach / count * np.arange(1, count + 1), np.zeros(count)
-        fine = np.linspace(0, reach, 2401)
+        fine = np.linspace(0, reach, max(2400, 3 * count) + 1)
         step, fine_step = (self._step_matrix(r, nodes[0], count) for r in (nodes, fine[1:]))
-        for _ in range(4):
+        checked = np.union1d(nodes, self.radii[self.radii < reach])
+        cells = np.minimum(checked / nodes[0], count - 1).astype(int)
+        for _ in range(5):
             found = best_on_grid(step, self.jump / nodes[0], slack * self.step)
             if found is None:
                 return
@@ -106,10 +119,11 @@ class EulerInequality(Inequality):
             smooth = fine_step @ values / shrink - self.jump * values[0] / nodes[0]
             f, rate = Concave.through(fine, np.concatenate([[0.0], smooth])), (1 - kept) / self.step
             yield f
-            shortfall = rate - self.local_rates(f, np.append(nodes - nodes[0] * 0.999, nodes))
+            shortfall = np.zeros(count)
+            np.maximum.at(shortfall, cells, rate - self.local_rates(f, checked))
             if shortfall.max() < 0.002 * rate:
                 return
-            needed = maximum_filter1d(np.maximum(shortfall, 0).reshape(2, -1).max(axis=0), 9)
+            needed = maximum_filter1d(shortfall, 9)
             slack += 2 * np.convolve(np.pad(needed, 4, "edge"), np.hanning(9) / 4, "valid")
 
     def _step_matrix(self, radii: Floats, spacing: float, count: int) -> Any:
@@ -118,7 +132,8 @@ class EulerInequality(Inequality):
         from scipy.special import erf
 
         sigma = 2 * math.sqrt(self.step)
-        drifted = np.minimum(self.stretch.at(radii), 1e6 * spacing * count)
+        # An increasing f that shrinks the pairs nearer than r can bear their largest r̂ at r too.
+        drifted = np.maximum.accumulate(self.stretch.at(radii)).clip(max=1e6 * spacing * count)
         half = min(math.ceil(_WIDTH * sigma / spacing), 1000)
         places = np.rint(drifted / spacing).astype(int)[:, None] + np.arange(-half, half + 1)
         weights = _normal_density((places * spacing - drifted[:, None]) / sigma) * spacing / sigma
@@ -131,3 +146,7 @@ class EulerInequality(Inequality):
         starts = entries.shape[1] * np.arange(len(radii) + 1)
         packed = entries.ravel(), np.column_stack([columns, extra]).ravel(), starts
         return sparse.csr_array(packed, shape=(len(radii), count))
+
+
+# Scenarios that differ only in their starts share one inequality, and so its best f.
+_shared = lru_cache(maxsize=64)(EulerInequality)

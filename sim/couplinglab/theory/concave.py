@@ -75,5 +75,10 @@ class Concave:
         bends = (1 - share) * self.slopes * self.bends / slopes
         return Concave(self.nodes, slopes, bends, self.corners)
 
+    def with_floor(self, slope: float) -> Concave:
+        """f until its slope has fallen to `slope`, and straight from there."""
+        bends = np.where(self.slopes > slope, self.bends, 0.0)
+        return Concave(self.nodes, np.maximum(self.slopes, slope), bends, self.corners)
+
 
 LINEAR = Concave(np.zeros(1), np.ones(1), np.zeros(1))

@@ -51,6 +51,11 @@ class Inequality(ABC):
         """What a positive rate from it promises."""
         return "regional" if self.region else "certified"
 
+    @property
+    def resolution(self) -> float:
+        """The smallest rate that counts. A short step's change of ρ drowns sooner in rounding."""
+        return max(SMALLEST_RATE, 1e-13 / self.step) if self.step else SMALLEST_RATE
+
     def note(self, f: Concave) -> str:
         """What else a reader should know of the rate that f proves."""
         return ""
@@ -59,7 +64,10 @@ class Inequality(ABC):
         """`radii`, and more around the corners of f's bend."""
         around = np.sqrt(self.step) * np.array([-2, -1, 1, 2, 4, 6, 8])
         near = np.add.outer(f.corners, [0.0, 1e-9 * self.reach, *around]).ravel()
-        return np.union1d(self.radii, near[(near > self.radii[0]) & (near < self.radii[-1])])
+        near = near[(near > self.radii[0]) & (near < self.radii[-1])]
+        # A jump does not shrink with r, so the local rate reaches its limit at 0 much later.
+        limit = [1e-12 * min(self.radii[0], self.jump)] if self.jump else []
+        return np.union1d(self.radii, np.concatenate([limit, near]))
 
     def rate(self, f: Concave) -> float:
         return float(self.local_rates(f, self.radii_for(f)).min())
@@ -69,7 +77,7 @@ class Inequality(ABC):
         """The f with the highest rate, or None if no positive rate is found."""
         f = self._best_f()
         rated = None if f is None else Rated(f, self.rate(f))
-        return rated if rated and rated.rate > SMALLEST_RATE else None
+        return rated if rated and rated.rate > self.resolution else None
 
     @cached_property
     def sloped(self) -> list[Rated]:
@@ -78,7 +86,7 @@ class Inequality(ABC):
             return []
         blends = [self.best.f.with_line(share) for share in np.geomspace(1e-5, 0.3, 14)]
         rated = [self.best, *(Rated(f, self.rate(f)) for f in blends)]
-        return [entry for entry in rated if entry.rate > SMALLEST_RATE]
+        return [entry for entry in rated if entry.rate > self.resolution]
 
 
 def decay_factor(rate: float, step: float, times: Floats) -> Floats:
