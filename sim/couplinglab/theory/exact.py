@@ -7,8 +7,10 @@ rounding for Euler, and to the square of the spacing for MALA, whose acceptance 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
 
 SAMPLERS = ("langevin", "euler", "mala")
+_PLAIN_COUPLINGS = ("reflection", "synchronous", "independent")
 _FEWEST_NODES, _MOST_NODES = 241, 640
 # Smaller chances are set to 0, because their products would be slow subnormal numbers.
 _NEGLIGIBLE = 1e-150
@@ -71,12 +74,17 @@ class ExactChain:
         """The chance that a step from equilibrium leaves the grid. If not tiny, Euler blows up."""
         return max(float(1 - (self.equilibrium @ self.transitions).sum()), 0.0)
 
+    def powers(self) -> Iterator[Floats]:
+        """The transitions over 1, 2, 4, … steps."""
+        power = self.transitions
+        while True:
+            yield power
+            power = _flushed(power @ power)
+
     def evolve(self, laws: Floats, times: Floats) -> Floats:
         """`laws` after each of the increasing `times`, along a new first axis."""
         gaps = np.diff(np.rint(np.asarray(times) / self.step), prepend=0).astype(np.int64)
-        squares = [self.transitions]
-        while 2 ** len(squares) <= gaps.max():
-            squares.append(_flushed(squares[-1] @ squares[-1]))
+        squares = list(islice(self.powers(), int(gaps.max()).bit_length()))
         history = np.empty((len(gaps), *laws.shape))
         for k, gap in enumerate(gaps):
             for bit, square in enumerate(squares):
@@ -88,6 +96,17 @@ class ExactChain:
 def exact_chain(scenario: Scenario) -> ExactChain:
     """The chain that a one-dimensional scenario simulates. An InputError says why there is none."""
     return _exact_chain(scenario.replace(metric=Metric(), seed=1, pairs=1, duration=1.0))
+
+
+def on_the_line(scenario: Scenario) -> Scenario:
+    """The scenario in its first coordinate alone, without a lag. The potential must allow that."""
+    if scenario.potential.least_dimension > 1:
+        raise InputError(
+            f"potential.name = '{scenario.potential.name}' needs"
+            f" {scenario.potential.least_dimension} coordinates, and this is worked out in one."
+        )
+    coupling = scenario.coupling if scenario.coupling in _PLAIN_COUPLINGS else "reflection-maximal"
+    return scenario.replace(dimension=1, lag=0, coupling=coupling)
 
 
 def total_variation(first: Floats, second: Floats) -> Floats:
@@ -134,9 +153,10 @@ def _grid(scenario: Scenario, h: float) -> Floats:
         raise InputError("U does not confine, so no grid holds the chain's law.")
     spread = 5 * scenario.start_spread
     # MALA refuses the far proposals that Euler follows.
-    margin = 6 * noise if scenario.sampler != "mala" else min(6 * noise, 0.1 * np.ptp(found.points))
-    low = min(found.low[0], scenario.starts.min() - spread) - margin
-    high = max(found.high[0], scenario.starts.max() + spread) + margin
+    widest = 0.1 * float(np.ptp(found.points)) if scenario.sampler == "mala" else math.inf
+    margin = min(6 * noise, widest)
+    low = _uphill(scenario, min(found.low[0], scenario.starts.min() - spread), -margin)
+    high = _uphill(scenario, max(found.high[0], scenario.starts.max() + spread), margin)
     if (high - low) / noise > _MOST_NODES:
         raise InputError(
             f"Steps of h = {h:g} are too short for exact laws on [{low:.3g}, {high:.3g}]."
@@ -144,6 +164,14 @@ def _grid(scenario: Scenario, h: float) -> Floats:
         )
     count = min(max(math.ceil(2 * (high - low) / noise), _FEWEST_NODES), _MOST_NODES + 1)
     return np.linspace(low, high, count)
+
+
+def _uphill(scenario: Scenario, edge: float, margin: float) -> float:
+    """`margin` beyond `edge`, or as much farther as a chain could climb from its start."""
+    start = scenario.starts.max() if margin > 0 else scenario.starts.min()
+    points = np.append(start, edge + margin * np.geomspace(1, 30, 40))
+    energies = scenario.potential.evaluate(points[:, None])[0]
+    return float(points[1 + np.argmax(~(energies[1:] < energies[0] + BOX_LEVEL))])
 
 
 def _starts(scenario: Scenario, grid: Floats) -> tuple[Floats, Floats]:

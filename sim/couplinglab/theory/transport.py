@@ -1,0 +1,54 @@
+"""The Kantorovich distance between two laws on a grid, by POT's network simplex."""
+
+import os
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+from couplinglab.formulas.parser import parse
+from couplinglab.scenario.metric import Metric
+from couplinglab.theory.concave import Concave
+
+# Laws closer than this differ by rounding, and one that lacks more than this is not on the grid.
+_ROUNDING, _MOST_MISSING = 1e-12, 1e-6
+
+
+@cache
+def _solver() -> Any:
+    """POT takes seconds to import every array library that is installed, unless told not to."""
+    switches = {f"POT_BACKEND_DISABLE_{name}" for name in ("JAX", "PYTORCH", "TENSORFLOW", "CUPY")}
+    ours = switches - os.environ.keys()
+    os.environ.update(dict.fromkeys(ours, "1"))
+    try:
+        import ot
+    finally:
+        for switch in ours:
+            os.environ.pop(switch, None)
+    return ot.emd2
+
+
+def rho_between(nodes: Floats, f: Concave, metric: Metric) -> Floats:
+    """ρ between every two points of the line, with `f` in place of the metric's name for it."""
+    gaps = abs(nodes[:, None] - nodes)
+    terms = np.full(len(nodes), metric.jump / 2)
+    if metric.lyapunov:
+        terms += metric.lyapunov * parse(metric.lyapunov_function)(nodes[:, None])
+    return np.where(gaps > 0, f(gaps) + terms[:, None] + terms, 0.0)
+
+
+def kantorovich(first: Floats, second: Floats, rho: Floats) -> float:
+    """The least E ρ over all couplings of two laws. It is NaN if either has left the grid."""
+    if not min(first.sum(), second.sum()) > 1 - _MOST_MISSING:
+        return np.nan
+    # ρ is a metric, so what the laws have in common stays where it is.
+    surplus = first / first.sum() - second / second.sum()
+    moved = float(surplus.clip(0).sum())
+    if moved < _ROUNDING:
+        return 0.0
+    gives, takes = surplus > _ROUNDING * moved, surplus < -_ROUNDING * moved
+    supply, demand, costs = surplus[gives], surplus[takes], rho[np.ix_(gives, takes)]
+    if not np.isfinite(costs).all():
+        return np.nan
+    return moved * float(_solver()(supply / supply.sum(), demand / demand.sum(), costs))
