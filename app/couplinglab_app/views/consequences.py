@@ -1,0 +1,179 @@
+"""Ergodic averages and Euler's bias, against the bounds that a rate of contraction gives."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from couplinglab import InputError, Scenario
+from couplinglab.analysis.consequences import (
+    OBSERVABLES,
+    Averages,
+    EulerBias,
+    ergodic_averages,
+    euler_bias,
+    euler_on_the_line,
+)
+from couplinglab.samplers.langevin import steepness
+from couplinglab.settings import Settings, choice
+from couplinglab.theory.exact import SAMPLERS, exact_chain
+from couplinglab_app.charts.chart import Band, Bars, Chart, Layer, Line, Points, Rule
+from couplinglab_app.views.base import VIEWS, Frame, View
+from couplinglab_app.views.line_version import line_note, refusal
+
+_LABELS = {
+    "rate": "Rate c",
+    "status": "Status",
+    "norm": "‖g‖",
+    "clt_variance": "T × variance",
+    "variance_bound": "Its bound",
+    "euler_bias": "W_ρ(π_h, π)",
+    "euler_bias_bound": "Its bound",
+}
+
+
+class Options(Settings):
+    observable = choice(dict.fromkeys(OBSERVABLES, ()), label="Average of", doc="The function g.")
+
+
+def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
+    try:
+        line = euler_on_the_line(scenario)
+        averages = ergodic_averages(line, options.observable)
+    except InputError as error:
+        yield refusal(error)
+        return
+    yield _frame(scenario, line, averages, euler_bias(line, []), 0.5)
+    # The other steps are short to long for this potential, and keep clear of the scenario's own.
+    h, others = line.step_size, np.array([0.15, 0.4, 1.0, 2.4]) / steepness(line)
+    steps = [
+        float(f"{step:.2g}") for step in others.clip(1e-8, 1e4) if abs(math.log(step / h)) > 0.3
+    ]
+    yield _frame(scenario, line, averages, euler_bias(line, sorted({h, *steps})), 1.0)
+
+
+def _frame(
+    scenario: Scenario, line: Scenario, found: Averages, bias: EulerBias, progress: float
+) -> Frame:
+    h, end = line.step_size, float(found.time[-1])
+    own = [
+        float(column[bias.steps == h].sum() or math.nan)
+        for column in (bias.kantorovich, bias.bound)
+    ]
+    numbers = {
+        "rate": found.rate,
+        "norm": found.norm,
+        "time": end,
+        "bias": float(found.bias[-1]),
+        "bias_bound": float(found.bias_bound[-1]),
+        "variance": end * float(found.variance[0, -1]),
+        "clt_variance": found.clt_variance,
+        "variance_bound": end * float(found.variance_bound[-1]),
+        "euler_bias": own[0],
+        "euler_bias_bound": own[1],
+    }
+    facts = {name: None if math.isnan(value) else value for name, value in numbers.items()}
+    named = f"bound ({found.status})" if found.status != "none" else ""
+    charts = [
+        *_error_charts(found, named),
+        *_spread_charts(found, named),
+        *_bias_charts(line, bias),
+    ]
+    if found.status == "none":
+        text = f"No rate is known for Euler's chain at $h={h:g}$, so its averages have no bounds."
+    else:
+        text = (
+            f"One rate, $c={found.rate:.3g}$ for Euler's chain at $h={h:g}$, bounds the bias, the"
+            " variance and the tails of a time average, and the distance from the chain's"
+            " equilibrium $\\pi_h$ to the target."
+        )
+        if facts["clt_variance"]:
+            excess = numbers["variance_bound"] / found.clt_variance
+            text += f" The variance bound is {excess:.3g} times the CLT's."
+            text += " For $g=x$ on a Gaussian it is sharp."
+    table = {
+        "time": found.time,
+        "bias": found.bias,
+        "bias_bound": found.bias_bound,
+        "variance": found.variance[0],
+        "variance_bound": found.variance_bound,
+    }
+    text += line_note(scenario)
+    return Frame(charts, text, {**facts, "status": found.status}, _LABELS, (), table, progress)
+
+
+def _error_charts(found: Averages, named: str) -> list[Chart]:
+    time = found.time
+    bias: list[Layer] = [
+        Line(time, found.bias_bound, named, "bound", "dashed"),
+        Line(time, np.where(found.bias > 1e-12, found.bias, np.nan), "exact"),
+    ]
+    variance: list[Layer] = [
+        Line(time, found.variance_bound, named, "bound", "dashed"),
+        Line(time, found.clt_variance / time, "CLT", "a", "dotted"),
+        Band(time, found.variance[1], found.variance[2]),
+        Line(time, found.variance[0], "simulated"),
+    ]
+    return [
+        Chart("Bias of the average", "time T", "|bias|", bias, log_x=True, log_y=True),
+        Chart("Its variance", "time T", "variance", variance, log_x=True, log_y=True),
+    ]
+
+
+def _spread_charts(found: Averages, named: str) -> list[Chart]:
+    from scipy.special import erfc
+
+    t, end = found.deviations, found.time[-1]
+    deviation = math.sqrt(found.clt_variance / end)
+    counts, edges = np.histogram(found.errors, np.linspace(-t[-1], t[-1], 34))
+    x = np.linspace(-t[-1], t[-1], 161)
+    normal = np.exp(-((x / deviation) ** 2) / 2) / deviation / math.sqrt(2 * math.pi)
+    tails: list[Layer] = [
+        Line(t, found.tail_bound, named, "bound", "dashed"),
+        Line(t, erfc(t / deviation / math.sqrt(2)), "CLT", "a", "dotted"),
+        Band(t, found.tail[1], found.tail[2]),
+        Line(t, found.tail[0], "simulated"),
+    ]
+    shape: list[Layer] = [
+        Bars(edges, counts / len(found.errors) / np.diff(edges), f"{len(found.errors):,} runs"),
+        Line(x, normal, "CLT", "a"),
+    ]
+    title = f"Its tails at T = {end:.3g}"
+    return [
+        Chart(title, "deviation t", "P(|error| > t)", tails, log_y=True, y_limits=(3e-4, 1.5)),
+        Chart("The central limit", "average less its mean", "density", shape),
+    ]
+
+
+def _bias_charts(line: Scenario, bias: EulerBias) -> list[Chart]:
+    chain = exact_chain(line)
+    shown = np.maximum(chain.target, chain.equilibrium)[: chain.cells] > 1e-4 * chain.target.max()
+    cells = slice(shown.argmax(), chain.cells - shown[::-1].argmax())
+    x = chain.nodes[cells]
+    laws: list[Layer] = [
+        Line(x, chain.target[cells] / chain.spacing, "target π", "neutral"),
+        Line(x, chain.equilibrium[cells] / chain.spacing, "Euler's π_h", "measured", "dashed"),
+    ]
+    distances: list[Layer] = [
+        Line(bias.steps, bias.bound, "perturbation bound", "bound", "dashed"),
+        Points(bias.steps, bias.kantorovich, "true"),
+        Rule("x", line.step_size),
+    ]
+    labels = "Its distance from the target", "step size h", "W_ρ(π_h, π)"
+    return [
+        Chart("Euler's equilibrium", "x", "density", laws),
+        Chart(*labels, distances, log_x=True, log_y=True, picks=("step_size",)),
+    ]
+
+
+VIEWS.register(
+    View(
+        "consequences",
+        "Consequences",
+        70,
+        lambda scenario: scenario.sampler in SAMPLERS,
+        draw,
+        Options,
+        uses_metric=True,
+    )
+)

@@ -1,0 +1,147 @@
+"""MALA's own rate, the three parts of its step, and how far rejections take it from Euler."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from couplinglab import Certificate, Scenario, certify
+from couplinglab.analysis.rejection import Departures, departures_by_dimension, departures_by_step
+from couplinglab.engine.limits import check_starts
+from couplinglab.theory.mala import rates_by_jump, split_of_change
+from couplinglab.theory.tabulated import TabulatedInequality
+from couplinglab_app.charts.chart import Chart, Layer, Line, Points, Rule
+from couplinglab_app.views.base import VIEWS, Action, Frame, NoOptions, View
+from couplinglab_app.views.line_version import refusal
+
+_DIMENSIONS = (1, 2, 4, 8, 16, 32, 64, 128)
+_JUMPS = np.geomspace(1e-4, 10, 41)
+_LABELS = {
+    "rate": "MALA's rate",
+    "status": "Status",
+    "euler_rate": "Euler's best rate",
+    "best_rate": "Best f and jump",
+    "best_jump": "Its jump",
+    "rejection": "Rejected",
+}
+
+
+def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
+    coupling = "synchronous" if scenario.coupling == "synchronous" else "reflection-maximal"
+    chosen = scenario.sampler == "mala" and scenario.coupling == coupling
+    mala = scenario.replace(sampler="mala", coupling=coupling, lyapunov=0)
+    check_starts(mala)
+    certificate, h = certify(mala), mala.step_size
+    proof, f = certificate.inequality, certificate.f
+    if not isinstance(proof, TabulatedInequality):
+        yield refusal(certificate.reason)
+        return
+    yield None
+    euler = certify(mala.replace(sampler="euler", f="optimal", handles=(), jump=0))
+    best, borrowed = proof.best_with_jump, rates_by_jump(proof, euler.f, np.append(0.0, _JUMPS))
+    yield None
+    steps = h * 2.0 ** np.arange(-4, 5)
+    by_step = departures_by_step(mala, steps)
+    yield None
+    least = max(mala.potential.least_dimension, 1)
+    plain = mala.replace(lyapunov_function="|x|^2")
+    by_dimension = departures_by_dimension(
+        plain, [max(d, least) for d in _DIMENSIONS if d >= least] or [least]
+    )
+    has_best = best.rate > proof.resolution
+    facts = {
+        "rate": certificate.rate,
+        "status": certificate.status,
+        "region": proof.region,
+        "euler_rate": euler.best_rate,
+        "best_rate": best.rate if has_best else None,
+        "best_jump": best.jump if has_best else None,
+        "euler_f_rate": float(borrowed[0]),
+        "euler_f_rate_with_jump": float(borrowed.max()),
+        "euler_f_jump": float(np.append(0.0, _JUMPS)[borrowed.argmax()]),
+        "rejection": float(by_step.rejection[4, 0]),
+        "distance_from_euler": float(by_step.distance[4, 0]),
+        "rejection_order": by_step.order(by_step.rejection[:, 0]),
+    }
+    split = split_of_change(proof, f)
+    actions = [] if chosen else [Action("Run MALA", {"sampler": "mala", "coupling": coupling})]
+    if has_best:
+        changes = {
+            "metric.f": "optimal",
+            "metric.handles": (),
+            "metric.jump": float(f"{best.jump:.2g}"),
+        }
+        actions.append(Action("Use the best f and jump", changes))
+    if not proof.region and least == 1:
+        actions.append(Action("Go to d = 1, where it is a bound", {"dimension": 1}))
+    charts = [
+        _split_chart(certificate, proof),
+        _jump_chart(certificate, proof, borrowed[1:], euler.best_rate),
+        _departure_chart(by_step, "step_size", h, 1.5),
+        _departure_chart(by_dimension, "dimension", mala.dimension, 0.5),
+    ]
+    where = f"on {proof.region}" if proof.region else "over sampled pairs, so not as a bound"
+    text = (
+        "MALA's change of $\\rho$ is Euler's, plus what the rejections add, less the jump times the"
+        f" chance of meeting; the total must stay below 0. Checked {where}, Euler's best $f$ gives"
+        f" MALA the rate {borrowed[0]:.3g}, and {borrowed.max():.3g} with the best jump. MALA's own"
+        " best $f$ needs little or no jump, because a sharp bend at 0 does the same work."
+    )
+    yield Frame(charts, text, facts, _LABELS, tuple(actions), vars(split))
+
+
+def _split_chart(certificate: Certificate, proof: TabulatedInequality) -> Chart:
+    split = split_of_change(proof, certificate.f)
+    shown = split.radii <= 0.6 * proof.reach
+    r, parts = (
+        split.radii[shown],
+        np.array([split.euler, split.perturbation, split.total])[:, shown],
+    )
+    # Close pairs meet at a rate near 1/h, which would flatten everything else.
+    size = 1.3 * max(np.quantile(abs(parts), 0.75, axis=1).max(), split.total.max(), 1e-6)
+    layers: list[Layer] = [
+        Rule("y", 0.0, dash="solid"),
+        Line(r, parts[0], "Euler's change of f", "a"),
+        Line(r, parts[1], "rejections", "warning"),
+        Line(r, split.jump[shown], "jump × meeting", "b"),
+        Line(r, parts[2], "total", "measured", "dashed"),
+    ]
+    labels = "One step from the worst pair", "distance r", "change of ρ per time, over ρ"
+    return Chart(*labels, layers, y_limits=(-size, size))
+
+
+def _jump_chart(
+    certificate: Certificate, proof: TabulatedInequality, borrowed: np.ndarray, euler: float | None
+) -> Chart:
+    own, best = rates_by_jump(proof, certificate.f, _JUMPS), proof.best_with_jump
+    top = max(own.max(), borrowed.max(), best.rate, euler or 0.0)
+    layers: list[Layer] = [
+        Rule("y", 0.0, dash="solid"),
+        Line(_JUMPS, own, "this f"),
+        Line(_JUMPS, borrowed, "Euler's best f", "a"),
+    ]
+    if euler:
+        layers.append(Rule("y", euler, "Euler's own rate"))
+    if best.rate > proof.resolution:
+        at = np.clip([best.jump], _JUMPS[0], _JUMPS[-1])
+        layers.append(Points(at, [best.rate], "best f and jump", "b", hollow=not proof.region))
+    limits = (max(min(own.min(), borrowed.min(), 0.0), -top), 1.25 * top) if top > 1e-9 else None
+    title = f"MALA's rate against the jump ({proof.status})"
+    return Chart(title, "jump", "rate", layers, log_x=True, y_limits=limits)
+
+
+def _departure_chart(found: Departures, key: str, now: float, order: float) -> Chart:
+    x, name = found.values, {"step_size": "h", "dimension": "d"}[key]
+    guide = found.rejection[len(x) // 3, 0] * (x / x[len(x) // 3]) ** order
+    layers: list[Layer] = [
+        Line(x, np.where(guide < 1.5, guide, np.nan), f"slope {order:g}", "neutral", "dotted"),
+        Points(x, found.rejection[:, 0], "P(reject)", "warning", *found.rejection.T[1:]),
+        Points(x, found.distance[:, 0], "E|R′ − Euler's R′|", "a", *found.distance.T[1:]),
+        Rule("x", now),
+    ]
+    labels = f"Departure from Euler against {name}", f"{key.replace('_', ' ')} {name}", "per step"
+    return Chart(*labels, layers, log_x=True, log_y=True, picks=(key,))
+
+
+VIEWS.register(
+    View("mala", "MALA", 40, lambda s: s.sampler in ("euler", "mala"), draw, uses_metric=True)
+)
