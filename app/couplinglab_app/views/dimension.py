@@ -31,18 +31,16 @@ _CASES = {
     "componentwise": ("product-well", "componentwise"),
 }
 _LABELS = {
-    "flat_certified": "Flat well, certified at d = 1,000",
-    "double_certified": "Double well, certified",
-    "product_certified": "Product, one mirror, certified",
-    "product_measured": "Product, one mirror, measured",
-    "componentwise_certified": "Product, componentwise, certified",
+    "flat_certified": "d = 1,000: flat, certified",
+    "double_certified": "Double, certified",
+    "product_certified": "Product, certified",
+    "product_measured": "Product, measured",
+    "componentwise_certified": "Componentwise, certified",
 }
 _TEXT = (
-    "Euler at $h={h:g}$, from opposite corners. Points are fitted rates, and dashed lines certified"
-    " ones. A certificate survives while the non-convex region keeps its size. On the product it"
-    r" grows like $\sqrt d$, and only a mirror for each coordinate keeps the proof. The two-scale"
-    r" coupling is measured in the weaker norm $\sqrt{{z_1^2+|z_\text{{rest}}|^2/(d-1)}}$, in which"
-    " its decay does not depend on $d$."
+    "Points are fitted rates and dashed lines certified ones, for Euler at $h={h:g}$. A proof"
+    " survives while the region where $U$ is not convex keeps its size. On the product that grows"
+    r" like $\sqrt d$, so each coordinate needs its own mirror."
 )
 _HIGH = {"sampler": "euler", "dimension": 100, "pairs": 1024, "x0": -1.0, "y0": 1.0}
 _ACTIONS = (
@@ -71,11 +69,13 @@ def _rates(study: DimensionStudy, potential: str) -> Chart:
     for (name, coupling), ladder in study.ladders.items():
         if name == potential:
             label, colour = _LOOKS[coupling]
-            layers += rate_layers(d, ladder.measured, label, colour)
+            # A little to one side, so that equal rates do not hide each other.
+            shifted = np.multiply(d, 1.0 if coupling == _MIRROR else 1.1)
+            layers += rate_layers(shifted, ladder.measured, label, colour)
             if coupling != "two-scale":
-                layers.append(Line(d, ladder.certified, f"{label}, certified", colour, "dashed"))
+                layers.append(Line(d, ladder.certified, "certified", colour, "dashed"))
             seen += [*rates_of(ladder.measured)[2], *ladder.certified]
-    top = 1.6 * float(np.fmax.reduce(seen, initial=1e-3))
+    top = 1.15 * float(np.fmax.reduce(seen, initial=1e-3))
     ends = d[0] / 1.3, d[-1] * 1.3
     return Chart(
         _TITLES[potential],
@@ -96,7 +96,11 @@ def _weak_decay(study: DimensionStudy) -> Chart:
             layers.append(Band(run.time, *run.band, colour=colour))
             layers.append(Line(run.time, run.mean, f"d = {d:,}", colour))
     return Chart(
-        "Two-scale on the double well", "time", "E distance, weaker norm", layers, log_y=True
+        "Two-scale: the same decay in a weaker norm",
+        "time",
+        "E √(z₁² + |rest|²/(d−1))",
+        layers,
+        log_y=True,
     )
 
 

@@ -39,7 +39,7 @@ def _draw(scenario: Scenario, _: NoOptions) -> Iterator[Frame]:
 def _charts(scenario: Scenario, diagram: Phase) -> list[Chart]:
     alphas, limit = diagram.interactions, diagram.locking
     limits = alphas[0] / 1.4, alphas[-1] * 1.4
-    marks: list[Layer] = [Rule("x", limit.critical, "locks, as n → ∞", "warning")] if limit else []
+    marks: list[Layer] = [Rule("x", limit.critical, "locks", "warning")] if limit else []
     if limits[0] < scenario.interaction < limits[1]:
         marks.append(Rule("x", scenario.interaction, "this α", dash="dotted"))
     rates: list[Layer] = []
@@ -50,11 +50,13 @@ def _charts(scenario: Scenario, diagram: Phase) -> list[Chart]:
         means.append(Line(alphas, mean, colour=colour, thin=True))
         means.append(Points(alphas, mean, f"n = {n}", colour, mean - 2 * error, mean + 2 * error))
     if diagram.status != "none":
-        label = f"c − θα ({diagram.status})"
-        rates.append(Line(diagram.proved_interactions, diagram.proved_rates, label, "bound"))
+        label = diagram.status
+        rates.append(
+            Line(diagram.proved_interactions, diagram.proved_rates, label, "bound", "dashed")
+        )
     if limit:
         curve = np.append(limits[0], limit.interactions), np.append(0.0, limit.means)
-        means.append(Line(*curve, "equilibrium, n → ∞", "neutral"))
+        means.append(Line(*curve, "n → ∞", "neutral"))
     fitted = np.concatenate([rates_of(row)[0] for row in diagram.measured.values()])
     top = 2.0 ** np.ceil(np.log2(1.2 * np.fmax.reduce(fitted, initial=1e-3)))
     chart = partial(

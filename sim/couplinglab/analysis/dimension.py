@@ -16,7 +16,7 @@ from couplinglab.samplers.base import Segment
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import inequality_of
 
-DIMENSIONS = (1, 2, 3, 5, 10, 30, 100, 300, 1000)
+DIMENSIONS = (1, 2, 4, 10, 30, 100, 300, 1000)
 # Potentials and couplings.
 CASES = (
     ("flat-well", "reflection-maximal"),
@@ -25,7 +25,7 @@ CASES = (
     ("product-well", "reflection-maximal"),
     ("product-well", "componentwise"),
 )
-_DURATION, _MOST_STEPS, _WORK, _MOST_PAIRS = 16.0, 2000, 4e8, 4096
+_DURATION, _MOST_STEPS, _WORK, _MOST_PAIRS = 16.0, 2000, 2e8, 4096
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 INTERACTIONS = (0.001, 0.004, 0.015, 0.05, 0.12, 0.25, 0.4, 0.6, 0.85, 1.2, 1.8, 3.0)
 PARTICLES = (2, 8, 32, 128)
-_MOST_STEPS, _WORK, _MOST_PAIRS = 4000, 2.5e7, 4096
+_MOST_STEPS, _WORK, _MOST_PAIRS = 4000, 4e7, 4096
 
 
 @dataclass(frozen=True, eq=False)

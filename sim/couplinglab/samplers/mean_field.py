@@ -91,6 +91,8 @@ class MeanField(SteppedSampler):
     def remarks(self, scenario: Scenario) -> list[str]:
         link, alpha = link_of(scenario), scenario.interaction
         notes = [NEVER_MEETS[link]] if link in NEVER_MEETS else []
+        if link == Link.REFLECTION:
+            notes = ["Within δ partners get the same noise, so they never meet."]
         known = scenario.potential.curvature(scenario.dimension)
         if alpha < 0 and scenario.interaction_shape == "quadratic" and known is not None:
             wall = float(known.kappa(np.array([1e12]))[0])

@@ -41,7 +41,7 @@ def film_of_swarms(scenario: Scenario, pair: int, until: float) -> Film:
         lost.append(piece[np.isinf(seen.distances[:, -1, 0])])
         cloud.append(ensemble.particles()[:, -1, :members, :kept].copy())
         gaps.append(seen.distances[-1, -1, :members].copy())
-    shown = f"{members:,} of the {n:,}" if members < n else f"the {n:,}"
+    shown = f"{members:,} of the {n:,}" if members < n else "the"
     return Film(
         times=times,
         path=np.concatenate(path),
@@ -51,7 +51,7 @@ def film_of_swarms(scenario: Scenario, pair: int, until: float) -> Film:
         cloud=np.array(cloud),
         bonds=_bonds(scenario, np.array(gaps)),
         threads=True,
-        caption=f"Threads join {shown} particles to their partners. Large marks are swarm means.",
+        caption=f"Threads join {shown} partners; large marks are means.",
     )
 
 

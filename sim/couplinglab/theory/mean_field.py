@@ -119,7 +119,7 @@ class MeanFieldInequality(Inequality):
 
     def __init__(self, tolerance: Tolerance, interaction: float) -> None:
         self.tolerance, self.interaction, chain = tolerance, interaction, tolerance.chain
-        self.process = f"any number of particles at α = {interaction:g} and h = {chain.step:g}"
+        self.process = f"swarms of any size at h = {chain.step:g}"
         self.step, self.jump, self.reflects = chain.step, chain.jump, chain.reflects
         self.radii, self.region, self.reach = chain.radii, chain.region, chain.reach
 
@@ -133,11 +133,9 @@ class MeanFieldInequality(Inequality):
 
     def note(self, f: Concave) -> str:
         rate, theta = self.tolerance.chain.rate(f), self.tolerance.theta(f)
-        covers = f", so this f covers |α| < {rate / theta:.2g}" if rate > 0 else ""
-        return (
-            f"The rate is c − θ|α|, with c = {rate:.3g} and θ = {theta:.3g}{covers}."
-            f" The most that any f covers is {self.tolerance.largest_interaction:.2g}."
-        )
+        largest = self.tolerance.largest_interaction
+        covered = f"|α| < {rate / theta:.2g}" if rate > 0 else "no α"
+        return f"c − θ|α| with c = {rate:.3g} and θ = {theta:.3g} covers {covered} (limit {largest:.2g})."
 
 
 def mean_field_inequality(scenario: Scenario, reflects: bool) -> MeanFieldInequality | str:
