@@ -27,6 +27,9 @@ def test_the_componentwise_certificate_holds_in_every_dimension():
 def test_a_soft_harmonic_coordinate_sets_the_componentwise_rate():
     soft = PRODUCT.replace(potential="double-well", stiffness=0.1)
     assert 0 < certify(soft).rate <= 0.05 + 1e-6
+    line = certify(soft.replace(dimension=1, coupling="maximal"))
+    assert line.rate == pytest.approx(0.21299, rel=3e-3)
+    assert "coordinate" not in line.reason
 
 
 @pytest.mark.parametrize("changes", [{"potential": "banana"}, {"rotation": 1}])

@@ -17,15 +17,15 @@ from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import inequality_of
 
 DIMENSIONS = (1, 2, 4, 10, 30, 100, 300, 1000)
-# Potentials and couplings.
-CASES = (
-    ("flat-well", "reflection-maximal"),
-    ("double-well", "reflection-maximal"),
-    ("double-well", "two-scale"),
-    ("product-well", "reflection-maximal"),
-    ("product-well", "componentwise"),
-)
-_DURATION, _MOST_STEPS, _WORK, _MOST_PAIRS = 16.0, 2000, 2e8, 4096
+# Potentials and couplings, with their shares of work. A product's coordinates average out.
+CASES = {
+    ("flat-well", "reflection-maximal"): 1.0,
+    ("double-well", "reflection-maximal"): 1.0,
+    ("double-well", "two-scale"): 1.0,
+    ("product-well", "reflection-maximal"): 0.2,
+    ("product-well", "componentwise"): 0.02,
+}
+_DURATION, _MOST_STEPS, _WORK, _MOST_PAIRS = 16.0, 2000, 6e8, 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ def weak_distance(scenario: Scenario, seen: Segment) -> Floats:
 def dimension_study_gradually(
     scenario: Scenario, dimensions: Sequence[int] = DIMENSIONS, work: float = _WORK
 ) -> Iterator[DimensionStudy]:
-    """Ever better studies, with about `work` updates for each point in the last.
+    """Ever better studies, with up to about `work` updates for each point in the last.
 
     The scenario gives the step size, the seed and the potentials' keys. X and Y start at
     ∓half_width in every coordinate. The distance is Euclidean under one mirror, the coordinates'
@@ -71,8 +71,7 @@ def dimension_study_gradually(
     def probe(name: str, coupling: str, d: int) -> Probe:
         potential = scenario.replace(potential=name).potential
         point = base.replace(potential=potential, coupling=coupling, dimension=d)
-        # Independent coordinates are samples of their own, so fewer pairs do.
-        pairs = min(work / point.process.cost(point), _MOST_PAIRS) / point.process.parts(point)
+        pairs = min(CASES[name, coupling] * work / point.process.cost(point), _MOST_PAIRS)
         a, whole_blocks = potential.half_width, LANES * math.ceil(pairs / LANES)
         point = point.replace(x0=-a, y0=a, pairs=whole_blocks)
         return Probe(point, weak_distance) if coupling == "two-scale" else Probe(point)

@@ -17,7 +17,6 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.theory.chain import EulerInequality
 from couplinglab.theory.concave import LINEAR, Concave, integral
-from couplinglab.theory.geometry import Geometry, geometry_of
 from couplinglab.theory.inequality import SMALLEST_RATE, Inequality
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 
 _KNOTS, _CELLS = 32, 8
 # Shares of the best rate that are tried. The best f's own slope falls to 0, which makes θ infinite.
-_SHARES = (0.3, 0.4, 0.48, 0.56, 0.64, 0.72, 0.8, 0.87, 0.93, 0.97, 0.99)
+_SHARES = (*np.linspace(0.3, 0.95, 14), 0.975, 0.99, 0.997)
 
 
 class Bargain(NamedTuple):
@@ -104,14 +103,12 @@ def _straightest(chain: EulerInequality, best: Concave, rate: float) -> list[Con
     return found
 
 
-@lru_cache(maxsize=64)
-def _tolerance(geometry: Geometry, h: float, jump: float, reflects: bool) -> Tolerance:
-    return Tolerance(EulerInequality(geometry, h, jump, reflects))
+_shared = lru_cache(maxsize=64)(Tolerance)
 
 
 def tolerance_of(scenario: Scenario, reflects: bool = True) -> Tolerance:
     """Under `componentwise` coupling or, without `reflects`, under `synchronous`."""
-    return _tolerance(geometry_of(scenario), scenario.step_size, scenario.metric.jump, reflects)
+    return _shared(EulerInequality.of(scenario, reflects))
 
 
 class MeanFieldInequality(Inequality):
@@ -135,7 +132,8 @@ class MeanFieldInequality(Inequality):
         rate, theta = self.tolerance.chain.rate(f), self.tolerance.theta(f)
         largest = self.tolerance.largest_interaction
         covered = f"|α| < {rate / theta:.2g}" if rate > 0 else "no α"
-        return f"c − θ|α| with c = {rate:.3g} and θ = {theta:.3g} covers {covered} (limit {largest:.2g})."
+        terms = f"c = {rate:.3g} and θ = {theta:.3g}"
+        return f"c − θ|α| with {terms} covers {covered} (limit {largest:.2g})."
 
 
 def mean_field_inequality(scenario: Scenario, reflects: bool) -> MeanFieldInequality | str:
