@@ -8,7 +8,7 @@ NAMES = ("mala", "lyapunov", "truth", "consequences")
 
 
 def test_the_jump_rescues_malas_rate():
-    scenario = Scenario(sampler="mala", dimension=1, step_size=0.2)
+    scenario = Scenario(sampler="mala", dimension=1, step_size=0.2, metric="eberle")
     frame = VIEWS["mala"].final(scenario)
     facts = frame.facts
     assert facts["euler_f_rate"] < 0 < facts["euler_f_rate_with_jump"] < facts["best_rate"]

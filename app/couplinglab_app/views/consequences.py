@@ -24,7 +24,6 @@ from couplinglab_app.views.line_version import line_note, refusal
 _LABELS = {
     "rate": "Rate c",
     "status": "Status",
-    "norm": "‖g‖",
     "clt_variance": "T × variance",
     "variance_bound": "Its bound",
     "euler_bias": "W_ρ(π_h, π)",
@@ -45,7 +44,7 @@ def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
         return
     yield _frame(scenario, line, averages, euler_bias(line, []), 0.5)
     # The other steps are short to long for this potential, and keep clear of the scenario's own.
-    h, others = line.step_size, np.array([0.15, 0.4, 1.0, 2.4]) / steepness(line)
+    h, others = line.step_size, np.array([0.06, 0.15, 0.4, 1.0, 2.4]) / steepness(line)
     steps = [
         float(f"{step:.2g}") for step in others.clip(1e-8, 1e4) if abs(math.log(step / h)) > 0.3
     ]
@@ -103,16 +102,22 @@ def _frame(
 
 
 def _error_charts(found: Averages, named: str) -> list[Chart]:
-    time = found.time
+    # The bounds say nothing of the first few steps.
+    late = slice(-11, None)
+    time, exact, (simulated, low, high) = (
+        found.time[late],
+        found.bias[late],
+        found.variance[:, late],
+    )
     bias: list[Layer] = [
-        Line(time, found.bias_bound, named, "bound", "dashed"),
-        Line(time, np.where(found.bias > 1e-12, found.bias, np.nan), "exact"),
+        Line(time, found.bias_bound[late], named, "bound", "dashed"),
+        Line(time, np.where(exact > 1e-12, exact, np.nan), "exact"),
     ]
     variance: list[Layer] = [
-        Line(time, found.variance_bound, named, "bound", "dashed"),
-        Line(time, found.clt_variance / time, "CLT", "a", "dotted"),
-        Band(time, found.variance[1], found.variance[2]),
-        Line(time, found.variance[0], "simulated"),
+        Line(time, found.variance_bound[late], named, "bound", "dashed"),
+        Line(time, found.clt_variance / time, "CLT", "b", "dotted"),
+        Band(time, low, high),
+        Line(time, simulated, "simulated"),
     ]
     return [
         Chart("Bias of the average", "time T", "|bias|", bias, log_x=True, log_y=True),
@@ -125,22 +130,31 @@ def _spread_charts(found: Averages, named: str) -> list[Chart]:
 
     t, end = found.deviations, found.time[-1]
     deviation = math.sqrt(found.clt_variance / end)
-    counts, edges = np.histogram(found.errors, np.linspace(-t[-1], t[-1], 34))
-    x = np.linspace(-t[-1], t[-1], 161)
+    widest = 4 * math.sqrt(found.variance[0, -1])
+    counts, edges = np.histogram(found.errors, np.linspace(-widest, widest, 26))
+    x = np.linspace(-widest, widest, 161)
     normal = np.exp(-((x / deviation) ** 2) / 2) / deviation / math.sqrt(2 * math.pi)
     tails: list[Layer] = [
         Line(t, found.tail_bound, named, "bound", "dashed"),
-        Line(t, erfc(t / deviation / math.sqrt(2)), "CLT", "a", "dotted"),
+        Line(t, erfc(t / deviation / math.sqrt(2)), "CLT", "b", "dotted"),
         Band(t, found.tail[1], found.tail[2]),
         Line(t, found.tail[0], "simulated"),
     ]
     shape: list[Layer] = [
         Bars(edges, counts / len(found.errors) / np.diff(edges), f"{len(found.errors):,} runs"),
-        Line(x, normal, "CLT", "a"),
+        Line(x, normal, "CLT", "b"),
     ]
     title = f"Its tails at T = {end:.3g}"
     return [
-        Chart(title, "deviation t", "P(|error| > t)", tails, log_y=True, y_limits=(3e-4, 1.5)),
+        Chart(
+            title,
+            "deviation t",
+            "P(|error| > t)",
+            tails,
+            log_x=True,
+            log_y=True,
+            y_limits=(3e-4, 1.5),
+        ),
         Chart("The central limit", "average less its mean", "density", shape),
     ]
 
@@ -155,7 +169,7 @@ def _bias_charts(line: Scenario, bias: EulerBias) -> list[Chart]:
         Line(x, chain.equilibrium[cells] / chain.spacing, "Euler's π_h", "measured", "dashed"),
     ]
     distances: list[Layer] = [
-        Line(bias.steps, bias.bound, "perturbation bound", "bound", "dashed"),
+        Line(bias.steps, bias.bound, f"bound ({bias.status})", "bound", "dashed"),
         Points(bias.steps, bias.kantorovich, "true"),
         Rule("x", line.step_size),
     ]

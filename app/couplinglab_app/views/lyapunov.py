@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from couplinglab import InputError, Scenario, certify
+from couplinglab.arrays import Floats
 from couplinglab.theory.exact import on_the_line
 from couplinglab.theory.tabulated import TabulatedInequality
 from couplinglab.theory.weighted import (
@@ -25,9 +26,8 @@ _LABELS = {
     "status": "Status",
     "region": "On",
     "rate_without": "Same f without",
-    "status_without": "Any f without",
+    "status_without": "Best f without",
     "drift_rate": "λ/h",
-    "drift_source": "C/h",
 }
 
 
@@ -51,47 +51,17 @@ def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
     by_weight = rates_by_weight(proof, f, weights)
     remoteness, with_term = rates_by_remoteness(proof, f)
     without_term = rates_by_remoteness(bare, f)[1]
-    top = max(by_weight.max(), np.median(with_term), np.median(without_term), 1e-3)
-    near: list[Layer] = [
-        Rule("y", 0.0, dash="solid"),
-        Line(remoteness, with_term, "with the term"),
-        Line(remoteness, without_term, "without", "a", "dashed"),
-    ]
-    sweep: list[Layer] = [
-        Rule("y", 0.0, dash="solid"),
-        Line(weights, by_weight),
-        Points([weight], [certificate.rate], "this weight", "bound"),
-    ]
-    limits = (
-        float(max(min(with_term.min(), without_term.min(), 0), -top) - top / 20),
-        float(2 * top),
-    )
-    peak = max(by_weight.max(), 1e-3)
     charts = [
         _drift_chart(drift),
-        Chart(
-            "The worst pair, near and far",
-            "farther point's |x|",
-            "local rate",
-            near,
-            log_x=True,
-            y_limits=limits,
-        ),
-        Chart(
-            "This f's rate against the weight",
-            "lyapunov",
-            "rate",
-            sweep,
-            log_x=True,
-            y_limits=(-peak, 1.3 * peak),
-        ),
+        _remoteness_chart(remoteness, with_term, without_term),
+        _weight_chart(weights, by_weight),
     ]
     facts = {
         "weight": weight,
         "rate_with": certificate.rate,
         "status": certificate.status,
         "region": proof.region,
-        "rate_without": bare.rate(f),
+        "rate_without": round(bare.rate(f), 7),
         "status_without": without.status,
         "best_rate_without": without.best_rate,
         "best_weight": float(weights[by_weight.argmax()]),
@@ -106,7 +76,7 @@ def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
     else:
         condition = "Far out $V$ shrinks, $pV\\le C+(1-\\lambda)V$, and that pulls far pairs in."
     if without.status == "none":
-        verdict = "Without the term no $f$ was found that contracts."
+        verdict = "Without it no $f$ was found that has a rate."
     else:
         verdict = f"Here it is not needed: the best $f$ alone has rate {without.rate:.3g}."
     trial = "" if scenario.metric.lyapunov else "a trial term "
@@ -123,10 +93,37 @@ def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
     yield Frame(charts, text, facts, _LABELS, tuple(actions), table)
 
 
+def _remoteness_chart(remoteness: Floats, with_term: Floats, without: Floats) -> Chart:
+    layers: list[Layer] = [
+        Line(remoteness, with_term, "with the term"),
+        Line(remoteness, without, "without", "b", "dashed"),
+    ]
+    labels = "The worst pair, near and far", "farther point's |x|", "local rate"
+    least = float(min(with_term.min(), without.min()))
+    if least > 0:
+        limits = max(least / 2, 1e-3 * float(with_term.min())), 2 * float(with_term.max())
+        return Chart(*labels, layers, log_x=True, log_y=True, y_limits=limits)
+    top = max(float(np.median([with_term, without], axis=1).max()), 1e-3)
+    layers.append(Rule("y", 0.0, dash="solid"))
+    return Chart(*labels, layers, log_x=True, y_limits=(max(least, -top) - top / 20, 2 * top))
+
+
+def _weight_chart(weights: Floats, rates: Floats) -> Chart:
+    middle, peak = [len(weights) // 2], float(max(abs(rates.max()), 1e-3))
+    layers: list[Layer] = [
+        Rule("y", 0.0, dash="solid"),
+        Line(weights, rates),
+        Points(weights[middle], rates[middle], "this weight", "bound"),
+    ]
+    limits = float(np.clip(rates.min(), -2 * peak, 0)) - peak / 20, 1.2 * peak
+    labels = "This f's rate against the weight", "lyapunov", "rate"
+    return Chart(*labels, layers, log_x=True, y_limits=limits)
+
+
 def _drift_chart(drift: Drift) -> Chart:
     ceiling = drift.source - drift.rate * drift.weight
     # V's growth would hide the middle, where the condition is tight.
-    shown = ceiling >= -6 * abs(drift.source)
+    shown = ceiling >= -2 * abs(drift.source)
     shown = shown if shown.sum() > 8 else np.ones_like(shown)
     layers: list[Layer] = [
         Rule("y", 0.0, dash="solid"),

@@ -6,14 +6,15 @@ import numpy as np
 
 from couplinglab import Certificate, Scenario, certify
 from couplinglab.analysis.rejection import Departures, departures_by_dimension, departures_by_step
+from couplinglab.arrays import Floats
 from couplinglab.engine.limits import check_starts
-from couplinglab.theory.mala import rates_by_jump, split_of_change
+from couplinglab.theory.mala import Split, rates_by_jump, split_of_change
 from couplinglab.theory.tabulated import TabulatedInequality
 from couplinglab_app.charts.chart import Chart, Layer, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Action, Frame, NoOptions, View
 from couplinglab_app.views.line_version import refusal
 
-_DIMENSIONS = (1, 2, 4, 8, 16, 32, 64, 128)
+_DIMENSIONS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 _JUMPS = np.geomspace(1e-4, 10, 41)
 _LABELS = {
     "rate": "MALA's rate",
@@ -42,11 +43,9 @@ def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
     steps = h * 2.0 ** np.arange(-4, 5)
     by_step = departures_by_step(mala, steps)
     yield None
-    least = max(mala.potential.least_dimension, 1)
+    least = mala.potential.least_dimension
     plain = mala.replace(lyapunov_function="|x|^2")
-    by_dimension = departures_by_dimension(
-        plain, [max(d, least) for d in _DIMENSIONS if d >= least] or [least]
-    )
+    by_dimension = departures_by_dimension(plain, [d for d in _DIMENSIONS if d >= least] or [least])
     has_best = best.rate > proof.resolution
     facts = {
         "rate": certificate.rate,
@@ -64,17 +63,19 @@ def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
     }
     split = split_of_change(proof, f)
     actions = [] if chosen else [Action("Run MALA", {"sampler": "mala", "coupling": coupling})]
-    if has_best:
+    if has_best and not (certificate.rate or 0.0) > 0.99 * best.rate:
         changes = {
             "metric.f": "optimal",
             "metric.handles": (),
             "metric.jump": float(f"{best.jump:.2g}"),
         }
         actions.append(Action("Use the best f and jump", changes))
+    elif not proof.jump:
+        actions.append(Action("Add a jump", {"metric.jump": 0.05}))
     if not proof.region and least == 1:
         actions.append(Action("Go to d = 1, where it is a bound", {"dimension": 1}))
     charts = [
-        _split_chart(certificate, proof),
+        _split_chart(split, proof),
         _jump_chart(certificate, proof, borrowed[1:], euler.best_rate),
         _departure_chart(by_step, "step_size", h, 1.5),
         _departure_chart(by_dimension, "dimension", mala.dimension, 0.5),
@@ -89,41 +90,42 @@ def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
     yield Frame(charts, text, facts, _LABELS, tuple(actions), vars(split))
 
 
-def _split_chart(certificate: Certificate, proof: TabulatedInequality) -> Chart:
-    split = split_of_change(proof, certificate.f)
-    shown = split.radii <= 0.6 * proof.reach
+def _split_chart(split: Split, proof: TabulatedInequality) -> Chart:
+    # Within a step of each other the parts are huge, and all but cancel.
+    shown = (split.radii > min(proof.step**0.5, proof.reach / 12) / 2) & (
+        split.radii < 0.6 * proof.reach
+    )
     r, parts = (
         split.radii[shown],
         np.array([split.euler, split.perturbation, split.total])[:, shown],
     )
-    # Close pairs meet at a rate near 1/h, which would flatten everything else.
     size = 1.3 * max(np.quantile(abs(parts), 0.75, axis=1).max(), split.total.max(), 1e-6)
     layers: list[Layer] = [
         Rule("y", 0.0, dash="solid"),
-        Line(r, parts[0], "Euler's change of f", "a"),
+        Line(r, parts[0], "Euler's change of f", "b"),
         Line(r, parts[1], "rejections", "warning"),
-        Line(r, split.jump[shown], "jump × meeting", "b"),
+        Line(r, split.jump[shown], "jump × meeting", "d"),
         Line(r, parts[2], "total", "measured", "dashed"),
     ]
-    labels = "One step from the worst pair", "distance r", "change of ρ per time, over ρ"
+    labels = "One step from the worst pair", "distance r", "Δρ / (h·ρ)"
     return Chart(*labels, layers, y_limits=(-size, size))
 
 
 def _jump_chart(
-    certificate: Certificate, proof: TabulatedInequality, borrowed: np.ndarray, euler: float | None
+    certificate: Certificate, proof: TabulatedInequality, borrowed: Floats, euler: float | None
 ) -> Chart:
     own, best = rates_by_jump(proof, certificate.f, _JUMPS), proof.best_with_jump
     top = max(own.max(), borrowed.max(), best.rate, euler or 0.0)
     layers: list[Layer] = [
         Rule("y", 0.0, dash="solid"),
         Line(_JUMPS, own, "this f"),
-        Line(_JUMPS, borrowed, "Euler's best f", "a"),
+        Line(_JUMPS, borrowed, "Euler's best f", "b"),
     ]
     if euler:
         layers.append(Rule("y", euler, "Euler's own rate"))
     if best.rate > proof.resolution:
         at = np.clip([best.jump], _JUMPS[0], _JUMPS[-1])
-        layers.append(Points(at, [best.rate], "best f and jump", "b", hollow=not proof.region))
+        layers.append(Points(at, [best.rate], "best f and jump", "c", hollow=not proof.region))
     limits = (max(min(own.min(), borrowed.min(), 0.0), -top), 1.25 * top) if top > 1e-9 else None
     title = f"MALA's rate against the jump ({proof.status})"
     return Chart(title, "jump", "rate", layers, log_x=True, y_limits=limits)
@@ -131,11 +133,19 @@ def _jump_chart(
 
 def _departure_chart(found: Departures, key: str, now: float, order: float) -> Chart:
     x, name = found.values, {"step_size": "h", "dimension": "d"}[key]
-    guide = found.rejection[len(x) // 3, 0] * (x / x[len(x) // 3]) ** order
+    # The powers are those of short steps and of many dimensions.
+    anchor = 0 if key == "step_size" else -1
+    guide = found.rejection[anchor, 0] * (x / x[anchor]) ** order
     layers: list[Layer] = [
-        Line(x, np.where(guide < 1.5, guide, np.nan), f"slope {order:g}", "neutral", "dotted"),
+        Line(
+            x,
+            np.where((guide < 1.5) & (guide > found.rejection[0, 1] / 2), guide, np.nan),
+            f"slope {order:g}",
+            "neutral",
+            "dotted",
+        ),
         Points(x, found.rejection[:, 0], "P(reject)", "warning", *found.rejection.T[1:]),
-        Points(x, found.distance[:, 0], "E|R′ − Euler's R′|", "a", *found.distance.T[1:]),
+        Points(x, found.distance[:, 0], "E|R′ − Euler's R′|", "b", *found.distance.T[1:]),
         Rule("x", now),
     ]
     labels = f"Departure from Euler against {name}", f"{key.replace('_', ' ')} {name}", "per step"

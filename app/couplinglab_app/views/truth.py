@@ -18,7 +18,6 @@ from couplinglab_app.views.line_version import line_note, refusal
 # Editing f or moving the snapshot does not run the pairs again.
 _simulate = lru_cache(maxsize=2)(simulate)
 _LABELS = {
-    "time": "At time",
     "total_variation": "Total variation",
     "unmet": "P(not met)",
     "kantorovich": "W_ρ",
@@ -65,14 +64,14 @@ def _frame(
     by_meeting: list[Layer] = [
         Band(result.time, *result.unmet_band),
         Line(result.time, unmet, "P(not met)"),
-        Points(time, _resolved(variation), "true total variation", "a"),
+        Points(time, _resolved(variation), "true total variation", "b"),
         cursor,
     ]
     by_rho: list[Layer] = [
         Band(result.time, *result.band),
         *([] if status == "none" else [Line(result.time, bound, named, "bound", "dashed")]),
         Line(result.time, result.mean_rho, "E ρ"),
-        Points(time, _resolved(true), "true W_ρ", "a"),
+        Points(time, _resolved(true), "true W_ρ", "b"),
         cursor,
     ]
     charts = [
@@ -97,20 +96,21 @@ def _frame(
         " gap from there to the bound is what the proof does."
     )
     if now["kantorovich"] > 1e-12 and np.isfinite(now["mean_rho"]):
-        text += f" At $t={laws.time:g}$, $E\\rho$ is {now['mean_rho'] / now['kantorovich']:.3g}"
+        text += f" At $t={laws.time:g}$, $E\\rho$ is {now['mean_rho'] / now['kantorovich']:.2f}"
         text += " times the truth"
         text += (
             "."
             if status == "none"
-            else f" and the bound {now['bound'] / now['kantorovich']:.3g} times."
+            else f" and the bound {now['bound'] / now['kantorovich']:.2f} times."
         )
     if np.allclose(laws.densities[0], laws.densities[1, ::-1], atol=0.02):
         text += " From mirror-image starts little is lost: try others."
     if laws.unmoved.max() > 0.01:
         text += " The spikes are chains that have not yet moved."
+    other = "reflection-maximal" if scenario.coupling == "synchronous" else "synchronous"
     actions = (
         Action("Start off centre", {"x0": [-0.2], "y0": [2.0]}),
-        Action("Couple synchronously", {"coupling": "synchronous"}),
+        Action(f"Try {other}", {"coupling": other}),
     )
     text += line_note(scenario)
     return Frame(charts, text, {**facts, "status": status}, _LABELS, actions, table, progress)
@@ -137,11 +137,13 @@ def _excess_chart(found: Truth, true: Floats, bound: Floats) -> Chart:
     seen = np.where(result.recording.unmet[rows] > 0, 1.0, np.nan)
     true, variation = _resolved(true), _resolved(found.total_variation) * seen
     low, high = (edge[rows] / true * seen for edge in result.band)
+    fewest, most = (edge[rows] / variation for edge in result.unmet_band)
     layers: list[Layer] = [
         Rule("y", 1.0, dash="solid"),
         Band(time, low, high),
+        Band(time, fewest, most, colour="c"),
         Line(time, result.mean_rho[rows] / true * seen, "E ρ / W_ρ"),
-        Line(time, result.recording.unmet[rows] / variation, "P(not met) / TV", "b"),
+        Line(time, result.recording.unmet[rows] / variation, "P(not met) / TV", "c"),
     ]
     if not np.isnan(bound).all():
         layers.append(Line(time, bound / true, "bound / W_ρ", "bound", "dashed"))

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 # Each is odd, increasing and concave for x > 0, so it changes by at most 2g(r/2) over a distance r.
 OBSERVABLES: dict[str, Callable[[Floats], Floats]] = {"tanh(x)": np.tanh, "x": np.positive}
 
-_RELAXATIONS, _MOST_DOUBLINGS, _WORK, _CHUNK = 40, 15, 4e6, 256
+_RELAXATIONS, _MOST_DOUBLINGS, _WORK, _CHUNK = 40, 15, 8e6, 256
 _MOST_LEAK = 1e-8
 
 
@@ -66,6 +66,7 @@ class EulerBias:
     Each step size has its own f. `bound` is NaN where there is no rate.
     """
 
+    status: Status
     steps: Floats
     kantorovich: Floats
     bound: Floats
@@ -98,10 +99,12 @@ def ergodic_averages(scenario: Scenario, observable: str = "tanh(x)") -> Average
     squares, runs = errors**2, errors.shape[1]
     variance = squares.mean(axis=1)
     band = mean_band(variance, squares.var(axis=1) / runs, squares.max(axis=1) / runs)
-    deviations = np.linspace(0, 4.5 * math.sqrt(variance[-1]), 46)
+    variance_bound = (norm / rate) ** 2 / time
+    deviations = np.sqrt(
+        np.geomspace(variance[-1] / 16, 20 * np.fmax(variance, variance_bound)[-1], 60)
+    )
     tail = (abs(errors[-1]) > deviations[:, None]).mean(axis=1)
     distance = chain.equilibrium @ f(abs(chain.nodes - scenario.starts[0, 0]))
-    variance_bound = (norm / rate) ** 2 / time
     return Averages(
         status=certificate.status,
         rate=rate,
@@ -122,6 +125,7 @@ def ergodic_averages(scenario: Scenario, observable: str = "tanh(x)") -> Average
 def euler_bias(scenario: Scenario, steps: Sequence[float] | Floats) -> EulerBias:
     """W_ρ(π_h, π), and its bound E_π[f(|X′ − x|); MALA rejects]/(c·h)."""
     line, rows = euler_on_the_line(scenario), []
+    status: Status = "none"
     for h in steps:
         try:
             chain = exact_chain(line.replace(step_size=h))
@@ -136,9 +140,10 @@ def euler_bias(scenario: Scenario, steps: Sequence[float] | Floats) -> EulerBias
         )
         refused = chain.target @ (chain.transitions * (1 - acceptance(old, new, h)) * rho).sum(1)
         rate = certificate.rate if certificate.is_bound and certificate.rate else math.nan
+        status = certificate.status if certificate.is_bound else status
         laws = chain.equilibrium, chain.target
         rows.append([h, kantorovich(*laws, rho), refused / (rate * h), total_variation(*laws)])
-    return EulerBias(*np.reshape(np.array(rows, float), (-1, 4)).T)
+    return EulerBias(status, *np.reshape(np.array(rows, float), (-1, 4)).T)
 
 
 def _contracting(scenario: Scenario) -> Certificate:

@@ -91,7 +91,9 @@ class TabulatedInequality(Inequality):
     @cached_property
     def best_with_jump(self) -> WithJump:
         """The f and the jump that together have the highest rate, which may be negative."""
-        return self._optimised(free_jump=True)
+        joint, plain = self._optimised(True), self.weighing(jump=0.0)._optimised(False)
+        # A gain within the optimiser's tolerance does not call for a jump.
+        return joint if joint.rate > plain.rate + 0.002 * abs(plain.rate) else plain
 
     def _optimised(self, free_jump: bool) -> WithJump:
         """Every concave f is close to a mixture of a straight line and of bends at single knots."""
