@@ -1,0 +1,170 @@
+"""Following lagged pairs until they meet, and the pilot run that chooses their lag."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from couplinglab.analysis.meetings import Meetings
+from couplinglab.arrays import Floats
+from couplinglab.engine.limits import check_starts
+from couplinglab.errors import InputError, quoted
+from couplinglab.formulas.parser import Formula, parse
+from couplinglab.samplers.base import SAMPLERS, Segment
+from couplinglab.samplers.langevin import SteppedSampler
+
+if TYPE_CHECKING:
+    from couplinglab.scenario import Scenario
+
+# Pairs are watched for this many lags, and stragglers for up to OVERTIME times as long.
+LAGS, OVERTIME = 4, 4
+# The work for one pair that a pilot may settle on, in updates of one coordinate.
+PILOT_LIMIT = 4e6
+_LONGEST = 1e6
+_FEWEST_STEPS = 16
+_CALL_WORK, _CALL_VALUES = 1e7, 200_000
+
+
+def has_lag(scenario: Scenario) -> bool:
+    return "lag" in scenario.keys
+
+
+def check_lag(scenario: Scenario) -> None:
+    if not has_lag(scenario):
+        able = [name for name, other in SAMPLERS.items() if "lag" in other.keys(scenario)]
+        raise InputError(
+            f"sampler = '{scenario.sampler}' has no lagged coupling. Allowed: {', '.join(able)}."
+        )
+
+
+def read_observable(text: str, dimension: int) -> Formula:
+    formula = parse(text)
+    if formula.sliders:
+        raise InputError(
+            f"observable = {quoted(text)} uses '{formula.sliders[0]}'. Put a number in its place."
+        )
+    if formula.head > dimension:
+        raise InputError(
+            f"observable = {quoted(text)} needs {formula.head} coordinates, but dimension ="
+            f" {dimension}."
+        )
+    return formula
+
+
+def step_of(scenario: Scenario) -> float:
+    """The time that one step takes, or 0 in continuous time."""
+    process = scenario.process
+    return process.step(scenario) if isinstance(process, SteppedSampler) else 0.0
+
+
+def work_rate(scenario: Scenario) -> float:
+    """The work for one pair in a unit of time."""
+    if step := step_of(scenario):
+        return scenario.dimension / step
+    return max(scenario.process.cost(scenario), 1.0) / (scenario.duration + scenario.lag)
+
+
+class LaggedRun:
+    """A batch of pairs at time 0, with X already a lag ahead."""
+
+    def __init__(
+        self, scenario: Scenario, pairs: range, cancelled: threading.Event | None = None
+    ) -> None:
+        self.scenario, self.ensemble = scenario, scenario.process.start(scenario, pairs)
+        self._pairs, self._cancelled = len(pairs), cancelled
+        self._reach = _CALL_WORK / work_rate(scenario) / max(len(pairs), 128)
+        self.time = -scenario.process.lead(scenario)
+        self.run_to(0.0)
+
+    def through(self, times: Floats, kept: int = 0) -> Iterator[Segment]:
+        """Run on through `times`, in pieces that are quick to cancel and small in memory."""
+        most = max(1, _CALL_VALUES // (self._pairs * (1 + kept)))
+        while len(times):
+            if self._cancelled and self._cancelled.is_set():
+                raise CancelledError
+            count = min(most, int(np.searchsorted(times, self.time + self._reach, "right")))
+            marks = times[:count] if count else np.array([self.time + self._reach])
+            segment = self.ensemble.advance(marks, kept)
+            self.time, self._gaps, times = float(marks[-1]), segment.distances[-1], times[count:]
+            if count:
+                yield segment
+
+    def run_to(self, time: float) -> None:
+        for _ in self.through(np.array([time])):
+            pass
+
+    @property
+    def has_stragglers(self) -> bool:
+        """Whether going on would be worth while: some pairs are apart, but not nearly all."""
+        apart = self._gaps.any(axis=1).sum()
+        is_hopeful = np.isfinite(self._gaps).all() and 0 < apart <= max(0.5 * self._pairs, 1)
+        return bool(is_hopeful) and self.time < OVERTIME * self.scenario.duration
+
+    def wait_for_stragglers(self) -> None:
+        while self.has_stragglers:
+            self.run_to(self.time + max(self.scenario.duration / 4, step_of(self.scenario)))
+
+    def meetings(self) -> Meetings:
+        lag, lost = self.scenario.process.lead(self.scenario), np.isinf(self._gaps).any(axis=1)
+        return Meetings.of(lag, self.ensemble.outcome().meeting_times, self.time, lost)
+
+
+def _longest_lag(scenario: Scenario, limit: float) -> float:
+    """The lag at which the run of one pair takes `limit` updates."""
+    return min(limit / work_rate(scenario) / (1 + LAGS), _LONGEST)
+
+
+def _with_lag(scenario: Scenario, lag: float, duration: float = 0.0) -> Scenario:
+    """`scenario` with this lag, watched for a few lags or for `duration` if that is longer."""
+    return scenario.replace(lag=lag, duration=min(max(LAGS * lag, duration, 1e-6), 1e7))
+
+
+def pilot_lag(
+    scenario: Scenario, limit: float = PILOT_LIMIT, cancelled: threading.Event | None = None
+) -> float:
+    """A lag within which 95% of pairs meet, so that the bound is near the best of any lag.
+
+    The search starts from half the duration, and uses other random numbers than the run itself.
+    It gives up on pairs that blow up or show no sign of meeting, and at `limit` updates a pair.
+    """
+    check_lag(scenario)
+    check_starts(scenario.replace(lag=1.0))
+    shortest, longest = _FEWEST_STEPS * step_of(scenario), _longest_lag(scenario, limit)
+    lag = min(max(min(scenario.duration / 2, longest / 4), shortest), longest)
+    for attempt in range(8):
+        trial = _with_lag(scenario.replace(seed=scenario.seed ^ 2**52), lag)
+        run = LaggedRun(trial, range(scenario.process.block(scenario)), cancelled)
+        run.run_to(lag)
+        meetings, tallies = run.meetings(), run.ensemble.outcome().tallies
+        unmet = 1 - meetings.met.mean()
+        if not unmet:
+            lag = min(lag, max(1.5 * meetings.followed.max(), shortest, lag / 1000))
+        is_frozen = tallies.get("accepted", 0) < 0.005 * tallies.get("proposed", 0)
+        is_hopeless = meetings.diverged or (unmet > 0.95 and attempt >= (1 if is_frozen else 2))
+        if unmet <= 0.05 or is_hopeless or lag >= longest:
+            break
+        # As far as an exponential tail would need.
+        growth = math.log(0.025) / math.log(min(unmet, 0.99))
+        lag = min(lag * min(max(growth, 1.5), 4.0), longest)
+    return float(f"{lag:.2g}")
+
+
+def lagged(
+    scenario: Scenario,
+    limit: float = PILOT_LIMIT,
+    given_limit: float = math.inf,
+    cancelled: threading.Event | None = None,
+) -> Scenario:
+    """`scenario` with its own lag or else the pilot's, and a duration of several lags.
+
+    One pair takes about `limit` updates at most or, if the lag was given, `given_limit`.
+    """
+    if not scenario.lag:
+        return _with_lag(scenario, pilot_lag(scenario, limit, cancelled))
+    longest = _longest_lag(scenario, given_limit)
+    return _with_lag(scenario, min(scenario.lag, longest), min(scenario.duration, LAGS * longest))

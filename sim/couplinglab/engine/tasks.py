@@ -1,0 +1,101 @@
+"""Running pure functions on any executor, and keeping their results for a later attempt."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+import time
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from couplinglab.engine.run import available_threads
+from couplinglab.errors import InputError
+from couplinglab.files import replacing
+from couplinglab.settings import read_number
+
+Arrays = dict[str, Any]
+# A function and its arguments. It also takes `cancelled`, an Event or None, and returns Arrays.
+Task = tuple[Callable[..., Arrays], tuple[Any, ...]]
+K = TypeVar("K")
+
+
+def digest(*things: object) -> str:
+    """A name for `things` from their reprs, which for a scenario hold every key."""
+    return hashlib.sha256(repr(things).encode()).hexdigest()[:32]
+
+
+class Tasks:
+    """A context that runs tasks on `executor`, or on threads of its own. Leaving it cancels them.
+
+    With `checkpoint`, each result is kept in that folder under a name made from the task's
+    function and all its arguments, so only the very same task can find it again.
+    """
+
+    def __init__(
+        self,
+        executor: Executor | None = None,
+        threads: int | None = None,
+        checkpoint: str | Path | None = None,
+    ) -> None:
+        threads = available_threads() if threads is None else threads
+        threads = read_number("threads", threads, (1, 1024), whole=True)
+        self._executor = executor or ThreadPoolExecutor(threads, "couplinglab")
+        # An Event cannot be sent to another process.
+        self._cancelled = None if executor else threading.Event()
+        self._folder = None if checkpoint is None else Path(checkpoint)
+        self._running: dict[Future[Arrays], Any] = {}
+
+    def __enter__(self) -> Tasks:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for future in self._running:
+            future.cancel()
+        if self._cancelled:
+            self._cancelled.set()
+            self._executor.shutdown(wait=False)
+
+    def run(self, tasks: Mapping[K, Task], every: float) -> Iterator[dict[K, Arrays]]:
+        """Yield the newly finished results about `every` so many seconds, and at the end."""
+        finished: dict[K, Arrays] = {}
+        for key, task in tasks.items():
+            if (kept := self._load(task)) is not None:
+                finished[key] = kept
+            else:
+                self._running[self._executor.submit(task[0], *task[1], self._cancelled)] = key
+        due = time.monotonic() + every
+        while self._running:
+            if time.monotonic() >= due:
+                yield finished
+                finished, due = {}, time.monotonic() + every
+            for future in wait(self._running, min(every, 0.1), FIRST_COMPLETED).done:
+                key = self._running.pop(future)
+                finished[key] = future.result()
+                self._save(tasks[key], finished[key])
+        yield finished
+
+    def _path(self, task: Task) -> Path | None:
+        return self._folder and self._folder / f"{digest(task[0].__name__, task[1])}.npz"
+
+    def _load(self, task: Task) -> Arrays | None:
+        if path := self._path(task):
+            # A missing or damaged result is worked out again.
+            unusable = OSError, ValueError, EOFError, zipfile.BadZipFile
+            with suppress(*unusable), path.open("rb") as file:
+                return dict(np.load(file))
+        return None
+
+    def _save(self, task: Task, result: Arrays) -> None:
+        if path := self._path(task):
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(f"Cannot write {path.parent}: {error.strerror}.") from error
+            with replacing(path) as draft:
+                np.savez(draft, **result)

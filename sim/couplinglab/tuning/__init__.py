@@ -1,0 +1,1 @@
+"""Sweeps over a key or two, and the value that costs the fewest gradient evaluations."""

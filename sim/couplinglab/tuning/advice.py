@@ -1,0 +1,153 @@
+"""From the points of a sweep to the one to use, and why."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from couplinglab.analysis.bands import Estimate
+from couplinglab.potentials.typed import read_formula
+from couplinglab.settings import Key, Settings, choice, number
+from couplinglab.tuning.axes import Axis
+from couplinglab.tuning.point import Point, phrase
+
+
+class Goal(Settings):
+    """What a sweep looks for."""
+
+    objective = choice(
+        {"mixing": (), "ess": ("effective-samples",)},
+        label="Fewest gradients for",
+        doc="Reaching equilibrium from x0, or each effective sample once there.",
+    )
+    observable: Any = Key(
+        "x1", read_formula, label="Samples of", doc="Whose effective samples are counted."
+    )
+    bias_tolerance = number(
+        0.05, (1e-6, 1e6), (0.01, 0.5), label="Euler's bias at most", doc="A relative error."
+    )
+
+    def cost(self, point: Point) -> Estimate:
+        """In gradient evaluations."""
+        if self.objective == "mixing":
+            return point["mixing_gradients"]
+        return point["ess_per_gradient"].inverted()
+
+    def flaw(self, point: Point) -> str:
+        """Why `point` cannot be recommended, or nothing."""
+        if point.meetings.diverged:
+            return "blew up"
+        if math.isinf(point["mixing_time"].value):
+            return "censored"
+        if point["bias"].high > self.bias_tolerance:
+            return "too biased"
+        return "" if 0 < self.cost(point).value < math.inf else "unmeasured"
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """`best` is None if no point can be trusted. `reason` says why either way.
+
+    `as_good` are the points that cannot be told from it at the 95% level, itself among them.
+    `edges` are the keys for which it is the least or the greatest value tried.
+    """
+
+    best: Point | None
+    reason: str
+    as_good: tuple[Point, ...] = ()
+    edges: tuple[str, ...] = ()
+
+    @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """For each key, the least and greatest value among the points that are as good."""
+        keys = self.best.changes if self.best else {}
+        columns = {key: [point.changes[key] for point in self.as_good] for key in keys}
+        return {key: (min(column), max(column)) for key, column in columns.items()}
+
+
+def recommend(points: Sequence[Point], axes: Sequence[Axis], goal: Goal) -> Recommendation:
+    sound = [point for point in points if not goal.flaw(point)]
+    if not sound:
+        return Recommendation(None, _refusal(points, goal))
+    best = min(sound, key=lambda point: goal.cost(point).value)
+    least = goal.cost(best)
+    # Censoring leaves no high edge, but the spread between pairs is still about the same.
+    reach = least.high - least.value if math.isfinite(least.high) else least.value - least.low
+    as_good = tuple(
+        point
+        for point in sound
+        if (cost := goal.cost(point)).value - least.value
+        <= math.hypot(reach, cost.value - cost.low)
+    )
+    edges = tuple(a.key for a in axes if best.changes[a.key] in (a.values[0], a.values[-1]))
+    return Recommendation(best, _reason(best, edges, goal), as_good, edges)
+
+
+def _count(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,.10g}"
+
+
+def _reason(best: Point, edges: tuple[str, ...], goal: Goal) -> str:
+    cost = _count(goal.cost(best).value)
+    if goal.objective == "mixing":
+        amount = f"at least {cost}" if best.meetings.censored else cost
+        merit = f"its bound on total variation falls below 1/4 after {amount} gradient evaluations"
+    else:
+        merit = f"each effective sample of {goal.observable} takes {cost} gradient evaluations"
+    rivals = "any value tried"
+    if "bias" in best.measures:
+        rivals = (
+            f"any value whose bias is within {100 * goal.bias_tolerance:g}%"
+            f" (here {best['bias'].value:.1%})"
+        )
+    edge = f"; it is at the edge of the range of {' and '.join(edges)}, so look beyond it"
+    return f"Use {phrase(best.changes)}: {merit}, the fewest of {rivals}{edge if edges else ''}."
+
+
+_REMEDIES = {
+    "blew up": "pairs blew up (try shorter steps)",
+    "censored": "too many pairs never met (try more effort, or a start nearer the bulk)",
+    "too biased": "the bias is above the tolerance (try shorter steps, or MALA)",
+    "unmeasured": "the cost could not be measured (try a longer lag)",
+}
+
+
+def _refusal(points: Sequence[Point], goal: Goal) -> str:
+    flaws = [goal.flaw(point) for point in points]
+    causes = [
+        f"at {flaws.count(flaw)} of {len(flaws)} {remedy}"
+        for flaw, remedy in _REMEDIES.items()
+        if flaw in flaws
+    ]
+    scenario = points[0].scenario
+    notes = scenario.process.remarks(scenario)
+    return " ".join([f"No value can be recommended: {'; '.join(causes)}.", *notes])
+
+
+@dataclass(frozen=True)
+class Landmark:
+    """A published optimum: where `quantity`, a measure or a key, should be `value`."""
+
+    quantity: str
+    value: float
+    conditions: str
+
+
+def landmarks(points: Sequence[Point]) -> list[Landmark]:
+    """Those that bear on a sweep. Each holds only under its conditions."""
+    found = []
+    if "acceptance" in points[0].measures:
+        conditions = (
+            "Acceptance 0.574 is best for the mixing of one coordinate of a product target, at"
+            " equilibrium, as d → ∞ (Roberts and Rosenthal, 1998)."
+        )
+        found.append(Landmark("acceptance", 0.574, conditions))
+    if points[0].scenario.sampler == "bps" and "refresh_rate" in points[0].changes:
+        conditions = (
+            "Refresh rate 1.424 is best for the mixing of U per unit time, at unit speed on a"
+            " standard Gaussian, as d → ∞ (Bierkens, Kamatani and Roberts, 2022)."
+        )
+        found.append(Landmark("refresh_rate", 1.424, conditions))
+    return found

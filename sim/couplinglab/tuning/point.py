@@ -1,0 +1,127 @@
+"""What is known of one point of a sweep."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from couplinglab.analysis.bands import Estimate, mean_estimate, share_estimate
+from couplinglab.analysis.lagged import step_of
+from couplinglab.analysis.meetings import Meetings
+from couplinglab.arrays import Floats
+from couplinglab.engine.tasks import Arrays
+from couplinglab.scenario import Scenario
+from couplinglab.tuning.trial import TALLIES
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Point:
+    """`point[name]` is one of its `measures`. `rate` is that of `certify`, with its `status`."""
+
+    changes: dict[str, float]
+    scenario: Scenario
+    trials: tuple[Arrays, ...]
+    rate: float = math.nan
+    status: str | None = None
+
+    @property
+    def value(self) -> Any:
+        """The swept key's value, or a pair of them."""
+        values = tuple(self.changes.values())
+        return values[0] if len(values) == 1 else values
+
+    @cached_property
+    def planned(self) -> Scenario:
+        """The scenario with the lag and duration that were run."""
+        lag, duration = self.trials[0]["planned"]
+        return self.scenario.replace(lag=lag, duration=duration)
+
+    @cached_property
+    def meetings(self) -> Meetings:
+        return Meetings.gathered(self.trials)
+
+    def __getitem__(self, name: str) -> Estimate:
+        return self.measures.get(name, Estimate())
+
+    @cached_property
+    def measures(self) -> dict[str, Estimate]:
+        """Those that apply to the sampler. Gradient evaluations are those of one chain."""
+        meetings, step = self.meetings, step_of(self.scenario)
+        time, *columns = self._joined("tallies").T
+        tally = dict(zip(TALLIES, columns, strict=True))
+        with np.errstate(all="ignore"):
+            gradients = 1 / step if step else float(tally["gradients"].sum() / time.sum() / 2)
+        ess, energy_ess = map(self._samples_per_time, ("", "energy_"))
+        per_gradient = 1 / gradients if gradients else math.nan
+        found = {
+            "mixing_time": meetings.mixing_time,
+            "mixing_gradients": meetings.mixing_time.scaled(gradients),
+            "meeting_median": meetings.quantile(0.5),
+            "meeting_q90": meetings.quantile(0.9),
+            "fitted_rate": meetings.tail_rate(),
+            "ess_per_gradient": ess.scaled(per_gradient),
+            "ess_per_time": ess,
+            "energy_ess_per_gradient": energy_ess.scaled(per_gradient),
+            "energy_ess_per_time": energy_ess,
+            "censored": share_estimate(meetings.censored, meetings.pairs),
+            "blown_up": share_estimate(meetings.diverged, meetings.pairs),
+        }
+        if self.scenario.sampler == "mala":
+            found["acceptance"] = _share(tally["accepted"], tally["proposed"])
+        if self.scenario.sampler == "euler":
+            found["bias"] = self._bias(step)
+        if not step:
+            events = tally["refreshments"] + tally["bounces"]
+            found["refresh_share"] = _share(tally["refreshments"], events)
+        return found
+
+    def _joined(self, name: str) -> Floats:
+        return np.concatenate([trial[name] for trial in self.trials])
+
+    def _samples_per_time(self, prefix: str) -> Estimate:
+        time = mean_estimate(self._joined(f"{prefix}correlation_time"))
+        if self.meetings.diverged or not time.value > 0:
+            return Estimate()
+        return time._replace(low=max(time.low, 0.0)).inverted()
+
+    def _bias(self, h: float) -> Estimate:
+        """How much too hot Euler's equilibrium is, in the worst coordinate.
+
+        Under the target, E[xᵢ·∂ᵢU] = 1. A step leaves E xᵢ² unchanged at the chain's equilibrium,
+        so there it is exactly 1 + h·E bᵢ², with b the drift. No reference run is needed.
+        """
+        squares = self._joined("drift_squares")
+        if self.meetings.diverged:
+            return Estimate(math.inf, math.inf, math.inf)
+        return mean_estimate(squares[:, squares.mean(axis=0).argmax()]).scaled(h)
+
+    def row(self) -> dict[str, Any]:
+        """Its values and measures, each with its interval as `_low` and `_high`."""
+        row: dict[str, Any] = {"value": self.value, **self.changes}
+        for name, estimate in self.measures.items():
+            row |= dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
+        run = {"pairs_run": self.meetings.pairs, "lag_run": self.meetings.lag}
+        return row | {"rate": self.rate, "status": self.status} | run
+
+    def __repr__(self) -> str:
+        return f"<Point at {phrase(self.changes)}: {self.meetings.pairs:,} pairs>"
+
+
+def phrase(changes: dict[str, float]) -> str:
+    return " and ".join(f"{key} = {value:g}" for key, value in changes.items())
+
+
+def _share(parts: Floats, wholes: Floats) -> Estimate:
+    """A share of events, with its error from the spread between slices of time."""
+    if not wholes.sum():
+        return Estimate()
+    share = parts.sum() / wholes.sum()
+    found = mean_estimate(share + (parts - share * wholes) / wholes.mean())
+    # Slices that all agree, as when nothing is accepted, still leave the error of counting.
+    counted = share_estimate(int(parts.sum()), int(wholes.sum()))
+    low, high = min(found.low, counted.low), max(found.high, counted.high)
+    return Estimate(counted.value, max(low, 0.0), min(high, 1.0))

@@ -1,0 +1,85 @@
+"""A sweep's points and its recommendation, as objects, rows and files."""
+
+from __future__ import annotations
+
+import csv
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from couplinglab.errors import InputError, quoted
+from couplinglab.files import replacing
+from couplinglab.potentials.base import POTENTIALS
+from couplinglab.scenario import Scenario
+from couplinglab.tuning.advice import Goal, Landmark, Recommendation, landmarks, recommend
+from couplinglab.tuning.axes import Axis
+from couplinglab.tuning.point import Point
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    """The points measured so far, in the order of their values. There is at least one.
+
+    `is_settled` once no more pairs will be run. Only the proven rates can still be missing.
+    """
+
+    scenario: Scenario
+    axes: tuple[Axis, ...]
+    goal: Goal
+    points: tuple[Point, ...]
+    progress: float = 1.0
+    is_settled: bool = True
+
+    @cached_property
+    def recommendation(self) -> Recommendation:
+        return recommend(self.points, self.axes, self.goal)
+
+    @property
+    def recommended(self) -> Any:
+        """The value to use, a pair of them for two keys, or None."""
+        best = self.recommendation.best
+        return best.value if best else None
+
+    @property
+    def landmarks(self) -> list[Landmark]:
+        return landmarks(self.points)
+
+    def peak(self, measure: str) -> Point | None:
+        """The point at which `measure` is greatest, whether or not its pairs met."""
+        if measure not in (known := self.points[0].measures):
+            raise InputError(f"{quoted(measure)} is not measured. Allowed: {', '.join(known)}.")
+        measured = (point for point in self.points if not math.isnan(point[measure].value))
+        return max(measured, key=lambda point: point[measure].value, default=None)
+
+    def verdict(self, point: Point) -> str:
+        """One of: recommended, as good, dearer, too biased, censored, blew up, unmeasured."""
+        if point is self.recommendation.best:
+            return "recommended"
+        is_good = point in self.recommendation.as_good
+        return self.goal.flaw(point) or ("as good" if is_good else "dearer")
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [point.row() | {"verdict": self.verdict(point)} for point in self.points]
+
+    def table(self) -> dict[str, list[Any]]:
+        """Columns of the rows, the goal, and the link that holds each point's whole scenario."""
+        rows = [row | self.goal.table() for row in self.rows()]
+        table = {name: [row[name] for row in rows] for name in rows[0] if name != "value"}
+        if self.scenario.potential.name in POTENTIALS:
+            table["scenario"] = [point.scenario.to_link() for point in self.points]
+        return table
+
+    def to_pandas(self) -> Any:
+        import pandas as pd
+
+        return pd.DataFrame(self.table())
+
+    def to_csv(self, path: str | Path) -> None:
+        table = self.table()
+        with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([table, *zip(*table.values(), strict=True)])
+
+    def __repr__(self) -> str:
+        return f"<Sweep of {len(self.points)} points. {self.recommendation.reason}>"

@@ -1,0 +1,223 @@
+"""Running a sweep in rounds: every point once, then more pairs where they can change the advice.
+
+What a round does depends only on the results of the rounds before it, never on their timing, so
+every executor gives the same numbers.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from couplinglab.analysis.lagged import check_lag, read_observable, work_rate
+from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
+from couplinglab.engine.tasks import Arrays, Task, Tasks
+from couplinglab.potentials.python import PythonPotential
+from couplinglab.scenario import Scenario
+from couplinglab.settings import read_number
+from couplinglab.tuning.advice import Goal
+from couplinglab.tuning.axes import MAX_POINTS, Axis, read_axes
+from couplinglab.tuning.point import Point
+from couplinglab.tuning.result import Sweep
+from couplinglab.tuning.trial import MARKS, Effort, first_trial, proven_rate, trial
+
+Place = tuple[float, ...]
+# The shares of the progress at which the first look and the sharpening end.
+_SEEN, _SETTLED = 0.4, 0.9
+
+
+def tune(
+    scenario: Scenario, over: str | Sequence[str], values: Any = None, **options: Any
+) -> Sweep:
+    """Sweep one numeric key or two, and recommend the value that needs the fewest gradients.
+
+    `values` is a list, or one list for each of two keys. The options are those of `tune_gradually`.
+    """
+    *_, sweep = tune_gradually(scenario, over, values, every=math.inf, **options)
+    assert sweep is not None
+    return sweep
+
+
+def tune_gradually(
+    scenario: Scenario,
+    over: str | Sequence[str],
+    values: Any = None,
+    *,
+    points: int | None = None,
+    effort: float | Effort = 1.0,
+    rates: bool = True,
+    executor: Executor | None = None,
+    threads: int | None = None,
+    checkpoint: str | Path | None = None,
+    every: float = 0.15,
+    **goal: Any,
+) -> Generator[Sweep | None]:
+    """Yield the sweep so far about `every` so many seconds, or None. Closing it cancels the work.
+
+    `points` is how many values to choose for a key that is given none. `effort` multiplies the
+    limits on work. `rates` adds what `certify` proves at each point. Finished work is kept in the
+    folder `checkpoint`, and found there by a later call. `goal` holds `objective`, `observable`
+    and `bias_tolerance`, as in `Goal`.
+    """
+    check_lag(scenario)
+    aim = Goal(**goal)
+    if points is not None:
+        points = read_number("points", points, (2, MAX_POINTS), whole=True)
+    if not isinstance(effort, Effort):
+        effort = Effort().times(read_number("effort", effort, (0.01, 1e4)))
+    axes = read_axes(scenario, over, values, points, aim.bias_tolerance)
+    with Tasks(executor, threads, checkpoint) as tasks:
+        rounds = _Rounds(scenario, axes, aim, effort, tasks, every)
+        yield from rounds.look()
+        for _ in range(3):
+            yield from rounds.look_beyond()
+        yield from rounds.sharpen()
+        if rates:
+            yield rounds.sweep(_SETTLED)
+            yield from rounds.prove()
+        yield rounds.sweep(1.0)
+
+
+class _Rounds:
+    def __init__(
+        self,
+        scenario: Scenario,
+        axes: tuple[Axis, ...],
+        goal: Goal,
+        effort: Effort,
+        tasks: Tasks,
+        every: float,
+    ) -> None:
+        self.scenario, self.axes, self.goal, self.effort = scenario, axes, goal, effort
+        self.tasks, self.every = tasks, every
+        self.points: dict[Place, Point] = {}
+        self.progress = 0.0
+
+    def sweep(self, progress: float = 0.0) -> Sweep:
+        self.progress = max(self.progress, progress)
+        points = tuple(self.points[place] for place in sorted(self.points))
+        is_settled = self.progress >= _SETTLED
+        return Sweep(self.scenario, self.axes, self.goal, points, self.progress, is_settled)
+
+    def _changes(self, place: Place) -> dict[str, float]:
+        return {axis.key: value for axis, value in zip(self.axes, place, strict=True)}
+
+    def look(self) -> Iterator[Sweep | None]:
+        """Give each new point its pilot run and its first block of pairs."""
+        places = set(itertools.product(*(axis.values for axis in self.axes))) - set(self.points)
+        scenarios = {place: self.scenario.replace(self._changes(place)) for place in sorted(places)}
+        for scenario in scenarios.values():
+            read_observable(self.goal.observable, scenario.dimension)
+            check_starts(scenario.replace(lag=1.0))
+            if scenario.lag and self.effort.per_pair_given >= LIBRARY_BUDGET.per_pair:
+                LIBRARY_BUDGET.check(scenario.replace(pairs=1))
+        work: dict[Place, Task] = {
+            place: (first_trial, (scenarios[place], self.goal.observable, self.effort))
+            for place in sorted(scenarios, key=lambda place: work_rate(scenarios[place]))
+        }
+        total = len(self.points) + len(work)
+        for finished in self.tasks.run(work, self.every):
+            for place, result in finished.items():
+                self.points[place] = Point(self._changes(place), scenarios[place], (result,))
+            yield self.sweep(_SEEN * len(self.points) / total) if finished else None
+
+    def look_beyond(self) -> Iterator[Sweep | None]:
+        """Lengthen an axis that nobody chose, if the best seems to lie off its end."""
+        sweep, (axis, *others) = self.sweep(), self.axes
+        if others or not axis.open:
+            return
+        best, lowest = sweep.recommendation.best, sweep.points[0]
+        needs_shorter_steps = axis.key == "step_size" and (
+            self.goal.flaw(lowest) in ("blew up", "too biased") or lowest["acceptance"].value < 0.3
+        )
+        if sweep.recommendation.edges or (best is None and needs_shorter_steps):
+            self.axes = (axis.lengthened(downwards=best in (None, lowest)),)
+            yield from self.look()
+
+    def sharpen(self) -> Iterator[Sweep | None]:
+        """Double the pairs of the points in doubt, for as long as the effort allows."""
+        spent = 0.0
+        for number in itertools.count(1):
+            work: dict[tuple[Place, int], Task] = {}
+            for place in self._in_doubt(everyone=number == 1):
+                point = self.points[place]
+                blocks = self._more_blocks(point)
+                cost = len(blocks) * _block_work(point.planned)
+                if spent + cost <= self.effort.total:
+                    spent += cost
+                    for pairs in blocks:
+                        task = trial, (point.planned, self.goal.observable, pairs)
+                        work[place, pairs.start] = task
+            if not work:
+                return
+            yield from self._add(work, _SEEN + (_SETTLED - _SEEN) * number / (number + 2))
+
+    def _add(self, work: dict[tuple[Place, int], Task], progress: float) -> Iterator[Sweep | None]:
+        results: dict[tuple[Place, int], Arrays] = {}
+        for finished in self.tasks.run(work, self.every):
+            results |= finished
+            before = dict(self.points)
+            for place in {place for place, _ in finished}:
+                keys = [key for key in work if key[0] == place]
+                if all(key in results for key in keys):
+                    trials = (*before[place].trials, *(results[key] for key in keys))
+                    self.points[place] = replace(before[place], trials=trials)
+            yield self.sweep(progress) if self.points != before else None
+
+    def _ranked(self) -> list[Place]:
+        """The sound points from the cheapest up, and then the others."""
+
+        def rank(place: Place) -> tuple[float, Place]:
+            point = self.points[place]
+            return math.inf if self.goal.flaw(point) else self.goal.cost(point).value, place
+
+        return sorted(self.points, key=rank)
+
+    def _in_doubt(self, everyone: bool) -> list[Place]:
+        best = self.sweep().recommendation.best
+        bar = min(self.goal.cost(best).high, 2 * self.goal.cost(best).value) if best else math.inf
+
+        def could_win(point: Point) -> bool:
+            is_biased = point["bias"].low > self.goal.bias_tolerance
+            is_close = self.goal.cost(point).low <= bar and not is_biased
+            return is_close and (best is None or math.isfinite(point["mixing_time"].value))
+
+        return [
+            place
+            for place in self._ranked()
+            if not (point := self.points[place]).meetings.diverged
+            and (could_win(point) or (everyone and point["censored"].value < 0.5))
+        ]
+
+    def _more_blocks(self, point: Point) -> list[range]:
+        scenario, done = point.scenario, point.meetings.pairs
+        block = scenario.process.block(scenario)
+        end = min(2 * done, scenario.pairs, block * math.ceil(self.effort.pairs / block))
+        return [range(start, min(start + block, end)) for start in range(done, end, block)]
+
+    def prove(self) -> Iterator[Sweep | None]:
+        work: dict[Place, Task] = {
+            place: (proven_rate, (self.points[place].scenario,)) for place in self._ranked()
+        }
+        done = 0
+        for finished in self.tasks.run(work, self.every):
+            for place, result in finished.items():
+                rate, status = float(result["rate"]), str(result["status"])
+                self.points[place] = replace(self.points[place], rate=rate, status=status)
+            done += len(finished)
+            share = done / (len(work) + 1)
+            yield self.sweep(_SETTLED + (1 - _SETTLED) * share) if finished else None
+
+
+def _block_work(scenario: Scenario) -> float:
+    """The simulation of one block, and what is worked out from its recorded path."""
+    process, potential = scenario.process, scenario.potential
+    weight = potential.weight if isinstance(potential, PythonPotential) else 1.0
+    recorded = len(process.times(scenario, 0.0, scenario.duration, MARKS))
+    per_pair = weight * process.cost(scenario) + recorded * (20 + 2 * scenario.dimension)
+    return process.block(scenario) * per_pair + 4e5
