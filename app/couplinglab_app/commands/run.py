@@ -8,25 +8,69 @@ from typing import TYPE_CHECKING, Any
 from couplinglab_app import terminal
 
 if TYPE_CHECKING:
-    from couplinglab import Decay
+    from couplinglab import Decay, Recording
+    from couplinglab.analysis.mixing import Mixing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     terminal.add_scenario_arguments(parser)
+    parser.add_argument(
+        "--mixing",
+        action="store_true",
+        help="bound the distance to equilibrium; a pilot run chooses the lag if none is set",
+    )
+    parser.add_argument(
+        "--observable", metavar="FORMULA", help="also estimate its mean at equilibrium, unbiased"
+    )
     terminal.add_threads_argument(parser)
     terminal.add_json_argument(parser)
 
 
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab import decay
+    from couplinglab.analysis.lagged import lagged, read_observable
+    from couplinglab_app.mixing_wording import mixing_rows
     from couplinglab_app.wording import remarks
 
     scenario = terminal.scenario_from(arguments)
+    if arguments.observable is not None:
+        read_observable(arguments.observable, scenario.dimension)
+    if not scenario.lag and (arguments.mixing or arguments.observable):
+        scenario = lagged(scenario)
     result = decay(terminal.simulate_with_progress(scenario, arguments.threads))
+    mixing = _mixing(result.recording, arguments) if scenario.lag else None
     if arguments.json:
-        terminal.print_json(_values(result) | {"remarks": remarks(scenario)})
+        more = _mixing_values(mixing, result) if mixing else {}
+        terminal.print_json(_values(result) | more | {"remarks": remarks(scenario)})
     else:
-        terminal.print_rows(_summary(result) | {"note": " ".join(remarks(scenario))})
+        more = mixing_rows(mixing) if mixing else {}
+        terminal.print_rows(_summary(result) | more | {"note": " ".join(remarks(scenario))})
+
+
+def _mixing(recording: Recording, arguments: argparse.Namespace) -> Mixing:
+    """The recording's own meeting times, unless the same pairs must be followed further."""
+    from couplinglab.analysis.mixing import Mixing, mixing_gradually
+
+    if not arguments.observable and not 0 < recording.unmet[-1] < 1:
+        return Mixing.of(recording)
+    results = mixing_gradually(recording.scenario, arguments.observable, threads=arguments.threads)
+    with terminal.progress_bar("Following") as advance:
+        for result in filter(None, results):
+            advance(result.progress)
+    return result
+
+
+def _mixing_values(mixing: Mixing, result: Decay) -> dict[str, Any]:
+    values: dict[str, Any] = {"lag": mixing.lag, "censored": mixing.meetings.censored}
+    for name, parts in (
+        ("tv_bound", mixing.meetings.tv_bound(result.time)),
+        ("mixing_time", mixing.mixing_time),
+    ):
+        values |= dict(zip((name, f"{name}_low", f"{name}_high"), parts, strict=True))
+    if found := mixing.expectation:
+        keys = ("observable", "standard_error", "is_unbiased")
+        values["estimate"] = found.estimate._asdict() | {key: getattr(found, key) for key in keys}
+    return values
 
 
 def _values(result: Decay) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from couplinglab.analysis.meetings import Meetings
 from couplinglab.arrays import Floats
+from couplinglab.engine.jit import LANES
 from couplinglab.engine.limits import check_starts
 from couplinglab.errors import InputError, quoted
 from couplinglab.formulas.parser import Formula, parse
@@ -66,7 +67,8 @@ def work_rate(scenario: Scenario) -> float:
     """The work for one pair in a unit of time."""
     if step := step_of(scenario):
         return scenario.dimension / step
-    return max(scenario.process.cost(scenario), 1.0) / (scenario.duration + scenario.lag)
+    long_run = scenario.replace(lag=100.0, duration=100.0 * LAGS)
+    return scenario.process.cost(long_run) / (long_run.lag + long_run.duration)
 
 
 class LaggedRun:
@@ -77,7 +79,7 @@ class LaggedRun:
     ) -> None:
         self.scenario, self.ensemble = scenario, scenario.process.start(scenario, pairs)
         self._pairs, self._cancelled = len(pairs), cancelled
-        self._reach = _CALL_WORK / work_rate(scenario) / max(len(pairs), 128)
+        self._reach = _CALL_WORK / work_rate(scenario) / max(len(pairs), LANES)
         self.time = -scenario.process.lead(scenario)
         self.run_to(0.0)
 
@@ -138,7 +140,7 @@ def pilot_lag(
     lag = min(max(min(scenario.duration / 2, longest / 4), shortest), longest)
     for attempt in range(8):
         trial = _with_lag(scenario.replace(seed=scenario.seed ^ 2**52), lag)
-        run = LaggedRun(trial, range(scenario.process.block(scenario)), cancelled)
+        run = LaggedRun(trial, range(LANES), cancelled)
         run.run_to(lag)
         meetings, tallies = run.meetings(), run.ensemble.outcome().tallies
         unmet = 1 - meetings.met.mean()

@@ -21,6 +21,7 @@ from couplinglab.analysis.lagged import (
 from couplinglab.analysis.meetings import Meetings
 from couplinglab.arrays import Floats
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
+from couplinglab.engine.recording import Recording
 from couplinglab.engine.run import batches
 from couplinglab.engine.tasks import Arrays, Task, Tasks
 from couplinglab.errors import InputError, quoted
@@ -53,6 +54,10 @@ class Expectation:
     def standard_error(self) -> float:
         return standard_error(self.samples)
 
+    @property
+    def plain_estimate(self) -> Estimate:
+        return mean_estimate(self.plain)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Mixing:
@@ -61,6 +66,17 @@ class Mixing:
     scenario: Scenario
     meetings: Meetings
     expectation: Expectation | None = None
+
+    @classmethod
+    def of(cls, recording: Recording) -> Mixing:
+        """From a run with a lag. Its pairs that were apart at the end are censored there."""
+        scenario, times = recording.scenario, recording.meeting_times
+        if not scenario.lag:
+            raise InputError("lag = 0 gives no bound on mixing. Set a lag, or call mixing().")
+        # A recording does not say which of the pairs not met were lost, and only the count matters.
+        lost = np.isinf(times) & (np.cumsum(np.isinf(times)) <= recording.diverged)
+        lag, end = scenario.process.lead(scenario), float(recording.time[-1])
+        return cls(scenario, Meetings.of(lag, times, end, lost))
 
     @property
     def progress(self) -> float:
@@ -77,8 +93,10 @@ class Mixing:
     @cached_property
     def time(self) -> Floats:
         """From 0 until the bound has all but vanished."""
-        end = max(np.quantile(self.meetings.followed, 0.998), 1.5 * self.mixing_time.low, 1e-6)
-        return self.scenario.process.times(self.scenario, 0.0, float(end), 200)
+        end = max(
+            float(np.quantile(self.meetings.followed, 0.998)), 1.5 * self.mixing_time.low, 1e-6
+        )
+        return self.scenario.process.times(self.scenario, 0.0, end, 200)
 
     @cached_property
     def _curves(self) -> tuple[Floats, Floats, Floats]:

@@ -85,12 +85,12 @@ def recommend(points: Sequence[Point], axes: Sequence[Axis], goal: Goal) -> Reco
     return Recommendation(best, _reason(best, edges, goal), as_good, edges)
 
 
-def _count(value: float) -> str:
+def count_phrase(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.10g}"
 
 
 def _reason(best: Point, edges: tuple[str, ...], goal: Goal) -> str:
-    cost = _count(goal.cost(best).value)
+    cost = count_phrase(goal.cost(best).value)
     if goal.objective == "mixing":
         amount = f"at least {cost}" if best.meetings.censored else cost
         merit = f"its bound on total variation falls below 1/4 after {amount} gradient evaluations"

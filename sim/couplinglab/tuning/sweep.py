@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from couplinglab.analysis.lagged import check_lag, read_observable, work_rate
+from couplinglab.engine.jit import LANES
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
 from couplinglab.engine.tasks import Arrays, Task, Tasks
 from couplinglab.potentials.python import PythonPotential
@@ -196,9 +197,8 @@ class _Rounds:
 
     def _more_blocks(self, point: Point) -> list[range]:
         scenario, done = point.scenario, point.meetings.pairs
-        block = scenario.process.block(scenario)
-        end = min(2 * done, scenario.pairs, block * math.ceil(self.effort.pairs / block))
-        return [range(start, min(start + block, end)) for start in range(done, end, block)]
+        end = min(2 * done, scenario.pairs, LANES * math.ceil(self.effort.pairs / LANES))
+        return [range(start, min(start + LANES, end)) for start in range(done, end, LANES)]
 
     def prove(self) -> Iterator[Sweep | None]:
         work: dict[Place, Task] = {
@@ -220,4 +220,4 @@ def _block_work(scenario: Scenario) -> float:
     weight = potential.weight if isinstance(potential, PythonPotential) else 1.0
     recorded = len(process.times(scenario, 0.0, scenario.duration, MARKS))
     per_pair = weight * process.cost(scenario) + recorded * (20 + 2 * scenario.dimension)
-    return process.block(scenario) * per_pair + 4e5
+    return LANES * per_pair + 4e5

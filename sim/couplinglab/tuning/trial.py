@@ -16,6 +16,7 @@ from couplinglab.analysis.lagged import (
     read_observable,
 )
 from couplinglab.arrays import Floats
+from couplinglab.engine.jit import LANES
 from couplinglab.engine.limits import LIBRARY_BUDGET
 from couplinglab.engine.tasks import Arrays
 from couplinglab.scenario import Scenario
@@ -49,7 +50,7 @@ def first_trial(
 ) -> Arrays:
     """Settle the lag and the duration, and run the first block of pairs."""
     planned = lagged(scenario, effort.per_pair, effort.per_pair_given, cancelled)
-    pairs = range(min(scenario.pairs, scenario.process.block(scenario)))
+    pairs = range(min(scenario.pairs, LANES))
     plan = {"planned": np.array([planned.lag, planned.duration])}
     return trial(planned, observable, pairs, cancelled) | plan
 

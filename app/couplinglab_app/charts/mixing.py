@@ -1,0 +1,71 @@
+"""The charts of a lagged run."""
+
+import math
+
+import numpy as np
+
+from couplinglab.analysis.bands import mean_estimate
+from couplinglab.analysis.lagged import step_of
+from couplinglab.analysis.meetings import MIXED
+from couplinglab.analysis.mixing import Expectation, Mixing
+from couplinglab.analysis.quadrature import Exact
+from couplinglab_app.charts.chart import Band, Bars, Chart, Layer, Line, Rule
+
+
+def mixing_charts(mixing: Mixing, exact: Exact | None = None) -> list[Chart]:
+    """The bound, the meeting times behind it and any estimate, beside the `exact` values."""
+    charts = [_bound(mixing, exact), _meeting_times(mixing)]
+    if mixing.expectation and not mixing.meetings.diverged:
+        charts.append(_estimate(mixing.expectation, exact))
+    return charts
+
+
+def _bound(mixing: Mixing, exact: Exact | None) -> Chart:
+    meetings, time, (low, high) = mixing.meetings, mixing.time, mixing.band
+    limits = 0.5 / max(min(meetings.pairs, 500), 10), 2.0
+    layers: list[Layer] = [Band(time, low, np.minimum(high, limits[1]), "", "bound")]
+    if meetings.censored:
+        layers.append(Line(time, mixing.tv_bound, "bound is at least", "warning", "dashed"))
+    elif not meetings.diverged:
+        layers.append(Line(time, mixing.tv_bound, "upper bound (estimated)", "bound"))
+    if exact:
+        layers.append(Line(time, exact.total_variation, "exact", "measured", "dashed"))
+    layers.append(Rule("y", MIXED, "1/4", dash="dotted"))
+    if math.isfinite(mixing.mixing_time.value):
+        layers.append(Rule("x", mixing.mixing_time.value, "mixing time"))
+    return Chart(
+        "Distance to equilibrium", "time", "total variation", layers, log_y=True, y_limits=limits
+    )
+
+
+def _meeting_times(mixing: Mixing) -> Chart:
+    meetings, step, end = mixing.meetings, step_of(mixing.scenario), mixing.time[-1]
+    # Bins of whole steps, or some would hold one step more than others.
+    width = step * math.ceil(end / 40 / step) if step else end / 40
+    edges = width * np.arange(math.ceil(end / width) + 2) - step / 2
+    counts = np.histogram(meetings.followed[meetings.met], edges)[0]
+    unmet = 1 - meetings.met.mean()
+    label = f"and {100 * unmet:.3g}% did not meet" if unmet else ""
+    layers: list[Layer] = [
+        Bars(edges, counts / meetings.pairs, label, "together"),
+        Rule("x", mixing.lag, "lag L"),
+    ]
+    return Chart("Meeting times", "τ", "share of pairs", layers)
+
+
+def _estimate(expectation: Expectation, exact: Exact | None) -> Chart:
+    total = len(expectation.samples)
+    counts = np.unique(np.geomspace(max(min(32, total // 4), 1), total, 48).round().astype(int))
+    value, low, high = np.array([mean_estimate(expectation.samples[:n]) for n in counts]).T
+    plain, *plain_band = np.array([mean_estimate(expectation.plain[:n]) for n in counts]).T
+    layers: list[Layer] = [
+        Band(counts, plain_band[0], plain_band[1], "", "a"),
+        Line(counts, plain, "X's plain average", "a", thin=True),
+        Band(counts, low, high),
+        Line(counts, value, "unbiased" if expectation.is_unbiased else "corrected, but censored"),
+    ]
+    if exact and exact.mean is not None:
+        layers.append(Rule("y", exact.mean, "exact"))
+    if exact and exact.target_mean is not None and exact.target_mean != exact.mean:
+        layers.append(Rule("y", exact.target_mean, "under the target", "warning", "dotted"))
+    return Chart(f"Mean of {expectation.observable}", "pairs", "estimate", layers, log_x=True)

@@ -1,0 +1,93 @@
+"""How far the sampler is from equilibrium, bounded by pairs in which X runs ahead."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+from couplinglab import Scenario
+from couplinglab.analysis.lagged import has_lag, lagged, read_observable
+from couplinglab.analysis.mixing import Mixing, mixing_gradually
+from couplinglab.analysis.quadrature import exact_values
+from couplinglab.engine.limits import Budget
+from couplinglab.potentials.typed import read_formula
+from couplinglab.settings import Key, Settings
+from couplinglab_app.charts.mixing import mixing_charts
+from couplinglab_app.mixing_wording import caveat, estimate_phrase, interval_phrase
+from couplinglab_app.views.base import VIEWS, Action, Frame, View
+
+_PILOT_LIMIT = 2e5
+_BUDGET = Budget("a view's limit", per_pair=1e6, total=7e7)
+
+
+class Options(Settings):
+    observable: Any = Key("x1", read_formula, label="Mean of", doc="A formula in the coordinates.")
+
+
+def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
+    read_observable(options.observable, scenario.dimension)
+    planned = lagged(scenario, _PILOT_LIMIT, _BUDGET.per_pair / 2)
+    with closing(mixing_gradually(_BUDGET.fitted(planned), options.observable)) as results:
+        for result in results:
+            yield result and _frame(scenario, result)
+
+
+def _frame(scenario: Scenario, result: Mixing) -> Frame:
+    meetings, found, exact = result.meetings, result.expectation, exact_values(result)
+    assert found is not None
+    chosen = "" if scenario.lag else ", chosen by a pilot run,"
+    sentences = [
+        f"Both chains start from $x_0$, and X runs $L = {result.lag:g}${chosen} ahead. Their meeting"
+        r" times bound the distance to equilibrium by $E\lceil(\tau-t)/L\rceil_+$.",
+        caveat(result)
+        or f"That falls below 1/4 at $t$ = {interval_phrase(result.mixing_time)}, and the gaps"
+        " between X and Y remove the start's bias from an average.",
+        *(scenario.process.remarks(scenario) if meetings.censored else ()),
+    ]
+    if scenario.sampler == "euler":
+        sentences.append("Equilibrium here is Euler's own, which is not quite the target.")
+    facts = {
+        "lag": result.lag,
+        "mixing_time": result.mixing_time.value,
+        "mixing_time_low": result.mixing_time.low,
+        "mixing_time_high": result.mixing_time.high,
+        "median_meeting_time": meetings.quantile(0.5).value,
+        "estimate": found.estimate.value,
+        "standard_error": found.standard_error,
+        "exact_mean": exact and exact.mean,
+        "target_mean": exact and exact.target_mean,
+        "pairs": meetings.pairs,
+        "censored": meetings.censored,
+        "diverged": meetings.diverged,
+    }
+    labels = {
+        "mixing_time": "mixing time, " + ("censored" if meetings.censored else "at most"),
+        "lag": "lag",
+        "mean": f"mean of {found.observable}",
+        "pairs": "pairs",
+        "censored": "censored",
+    }
+    return Frame(
+        charts=mixing_charts(result, exact),
+        text=" ".join(sentences),
+        facts={**facts, "mean": estimate_phrase(found)},
+        labels=labels,
+        actions=_actions(scenario, result),
+        table=result.table(),
+        progress=result.progress,
+    )
+
+
+def _actions(scenario: Scenario, result: Mixing) -> tuple[Action, ...]:
+    process, actions = scenario.process, []
+    if result.meetings.diverged and (remedy := process.remedy(scenario)):
+        actions.append(Action("Take shorter steps", remedy))
+    elif not result.meetings.met.any() and scenario.coupling != process.couplings[0]:
+        actions.append(Action("Use a coupling that meets", {"coupling": process.couplings[0]}))
+    if scenario.lag:
+        actions.append(Action("Let a pilot choose the lag", {"lag": 0.0}))
+    else:
+        actions.append(Action("Watch with this lag", {"lag": result.scenario.lag}))
+    return tuple(actions)
+
+
+VIEWS.register(View("mixing", "Mixing", 200, has_lag, draw, Options))
