@@ -7,10 +7,7 @@ Mangasarian), which scikit-learn ships. Install it with `pip install 'couplingla
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 
-from couplinglab import Scenario
-from couplinglab.analysis.mixing import mixing
-from couplinglab.potentials.python import PythonPotential
-from couplinglab.tuning.sweep import tune
+from couplinglab import PythonPotential, Scenario, mixing, tune
 
 FEATURES = ["mean radius", "mean texture", "mean smoothness", "mean concavity", "mean symmetry"]
 
@@ -37,7 +34,7 @@ def posterior() -> PythonPotential:
     return PythonPotential(energy, gradient, rows.shape[1], hessian_bounds=(1, most))
 
 
-def main(points: int = 8, pairs: int = 256):
+def main(steps=(0.015, 0.03, 0.06, 0.12), pairs=256):
     potential = posterior()
     scenario = Scenario(
         sampler="mala",
@@ -45,10 +42,9 @@ def main(points: int = 8, pairs: int = 256):
         dimension=potential.dimension,
         x0=potential.mode(),
         start_spread=0.5,
-        duration=4.0,
         pairs=pairs,
     )
-    sweep = tune(scenario, "step_size", points=points, rates=False)
+    sweep = tune(scenario, "step_size", steps)
     columns = ["step_size", "acceptance", "mixing_gradients", "ess_per_gradient", "verdict"]
     print(sweep.to_pandas()[columns].to_string(index=False))
     print(sweep.recommendation.reason)

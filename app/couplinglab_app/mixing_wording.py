@@ -29,6 +29,11 @@ def caveat(mixing: Mixing) -> str:
     meetings = mixing.meetings
     if meetings.diverged:
         return f"{meetings.diverged:,} of {meetings.pairs:,} pairs blew up, so there is no bound."
+    if meetings.is_trapped:
+        return (
+            "Do not trust this: chains from y0 stay in another basin, which the lagged pairs have"
+            " hardly seen. A longer lag is needed."
+        )
     if not meetings.censored:
         return ""
     biased = " and the estimate is biased" if mixing.expectation else ""
@@ -51,7 +56,7 @@ def mixing_rows(mixing: Mixing) -> dict[str, str]:
 
 def range_phrase(recommendation: Recommendation) -> str:
     if len(recommendation.as_good) < 2:
-        return "no other value tried" if recommendation.best else ""
+        return "only this one" if recommendation.best else ""
     ranges = recommendation.ranges
     return ", ".join(
         f"{key + ' ' if len(ranges) > 1 else ''}{low:g}" + f" to {high:g}" * (high > low)

@@ -1,20 +1,35 @@
 """Coupled stochastic simulations, and the rates that can be proved for them."""
 
+from couplinglab.analysis.bands import Estimate
 from couplinglab.analysis.decay import Decay, decay
+from couplinglab.analysis.lagged import pilot_lag
+from couplinglab.analysis.mixing import Mixing, mixing, mixing_gradually
 from couplinglab.engine.recording import Recording
 from couplinglab.engine.run import simulate, simulate_gradually
 from couplinglab.errors import InputError
+from couplinglab.potentials.python import PythonPotential
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import Certificate, certify
+from couplinglab.tuning.result import Sweep
+from couplinglab.tuning.sweep import tune, tune_gradually
 
 __all__ = [
     "Certificate",
     "Decay",
+    "Estimate",
     "InputError",
+    "Mixing",
+    "PythonPotential",
     "Recording",
     "Scenario",
+    "Sweep",
     "certify",
     "decay",
+    "mixing",
+    "mixing_gradually",
+    "pilot_lag",
     "simulate",
     "simulate_gradually",
+    "tune",
+    "tune_gradually",
 ]

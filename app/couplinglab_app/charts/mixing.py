@@ -24,10 +24,10 @@ def _bound(mixing: Mixing, exact: Exact | None) -> Chart:
     meetings, time, (low, high) = mixing.meetings, mixing.time, mixing.band
     limits = 0.5 / max(min(meetings.pairs, 500), 10), 2.0
     layers: list[Layer] = [Band(time, low, np.minimum(high, limits[1]), "", "bound")]
-    if meetings.censored:
-        layers.append(Line(time, mixing.tv_bound, "bound is at least", "warning", "dashed"))
-    elif not meetings.diverged:
+    if meetings.is_complete:
         layers.append(Line(time, mixing.tv_bound, "upper bound (estimated)", "bound"))
+    elif not meetings.diverged:
+        layers.append(Line(time, mixing.tv_bound, "bound is at least", "warning", "dashed"))
     if exact:
         layers.append(Line(time, exact.total_variation, "exact", "measured", "dashed"))
     layers.append(Rule("y", MIXED, "1/4", dash="dotted"))
@@ -62,7 +62,7 @@ def _estimate(expectation: Expectation, exact: Exact | None) -> Chart:
         Band(counts, plain_band[0], plain_band[1], "", "a"),
         Line(counts, plain, "X's plain average", "a", thin=True),
         Band(counts, low, high),
-        Line(counts, value, "unbiased" if expectation.is_unbiased else "corrected, but censored"),
+        Line(counts, value, "unbiased" if expectation.is_unbiased else "corrected, not reliable"),
     ]
     if exact and exact.mean is not None:
         layers.append(Rule("y", exact.mean, "exact"))

@@ -61,7 +61,10 @@ def _mixing(recording: Recording, arguments: argparse.Namespace) -> Mixing:
 
 
 def _mixing_values(mixing: Mixing, result: Decay) -> dict[str, Any]:
+    from couplinglab_app.mixing_wording import caveat
+
     values: dict[str, Any] = {"lag": mixing.lag, "censored": mixing.meetings.censored}
+    values["mixing_warning"] = caveat(mixing)
     for name, parts in (
         ("tv_bound", mixing.meetings.tv_bound(result.time)),
         ("mixing_time", mixing.mixing_time),

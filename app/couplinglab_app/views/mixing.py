@@ -28,7 +28,7 @@ def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
     planned = lagged(scenario, _PILOT_LIMIT, _BUDGET.per_pair / 2)
     with closing(mixing_gradually(_BUDGET.fitted(planned), options.observable)) as results:
         for result in results:
-            yield result and _frame(scenario, result)
+            yield _frame(scenario, result) if result else None
 
 
 def _frame(scenario: Scenario, result: Mixing) -> Frame:
@@ -36,8 +36,8 @@ def _frame(scenario: Scenario, result: Mixing) -> Frame:
     assert found is not None
     chosen = "" if scenario.lag else ", chosen by a pilot run,"
     sentences = [
-        f"Both chains start from $x_0$, and X runs $L = {result.lag:g}${chosen} ahead. Their meeting"
-        r" times bound the distance to equilibrium by $E\lceil(\tau-t)/L\rceil_+$.",
+        f"Both chains start from $x_0$, and X runs $L = {result.lag:g}${chosen} ahead. Their"
+        r" meeting times bound the distance to equilibrium by $E\lceil(\tau-t)/L\rceil_+$.",
         caveat(result)
         or f"That falls below 1/4 at $t$ = {interval_phrase(result.mixing_time)}, and the gaps"
         " between X and Y remove the start's bias from an average.",
@@ -45,7 +45,7 @@ def _frame(scenario: Scenario, result: Mixing) -> Frame:
     ]
     if scenario.sampler == "euler":
         sentences.append("Equilibrium here is Euler's own, which is not quite the target.")
-    facts = {
+    facts: dict[str, Any] = {
         "lag": result.lag,
         "mixing_time": result.mixing_time.value,
         "mixing_time_low": result.mixing_time.low,
@@ -58,9 +58,10 @@ def _frame(scenario: Scenario, result: Mixing) -> Frame:
         "pairs": meetings.pairs,
         "censored": meetings.censored,
         "diverged": meetings.diverged,
+        "trapped": meetings.is_trapped,
     }
     labels = {
-        "mixing_time": "mixing time, " + ("censored" if meetings.censored else "at most"),
+        "mixing_time": "mixing time, at most" if meetings.is_complete else "mixing time",
         "lag": "lag",
         "mean": f"mean of {found.observable}",
         "pairs": "pairs",

@@ -8,8 +8,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from couplinglab import Scenario
 from couplinglab.analysis.lagged import has_lag
+from couplinglab.arrays import Floats
 from couplinglab.scenario import Metric
 from couplinglab.settings import Key, choice
 from couplinglab.tuning.advice import Goal
@@ -43,6 +46,11 @@ def _finished(scenario: Scenario, keys: tuple[str, ...], goal: Goal) -> list[Swe
     return []
 
 
+def _clocks() -> Floats:
+    """Time on the wall and on the processor, so that a busy machine does not cut a sweep short."""
+    return np.array([time.monotonic(), time.process_time()])
+
+
 def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
     own = next((key for key in SAMPLER_KEYS if key in scenario.keys), None)
     usual = own or next((key for key in numeric_keys(scenario) if "potential." in key), "dimension")
@@ -53,7 +61,7 @@ def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
     if kept := _finished(base, keys, goal):
         yield _frame(kept[0], options)
         return
-    deadline, sweep = time.monotonic() + _MOST_SECONDS, None
+    started, sweep = _clocks(), None
     points = 24 if len(keys) == 1 else 6
     sweeps = tune_gradually(base, keys, points=points, effort=_EFFORT, **goal.table())
     with closing(sweeps):
@@ -61,10 +69,10 @@ def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
             sweep = latest or sweep
             if sweep and sweep.progress == 1:
                 kept.append(sweep)
-            elif sweep and time.monotonic() > deadline:
+            elif sweep and (_clocks() - started).min() > _MOST_SECONDS:
                 yield _frame(replace(sweep, progress=1.0, is_settled=True), options, is_cut=True)
                 return
-            yield latest and _frame(latest, options)
+            yield _frame(latest, options) if latest else None
 
 
 def _text(sweep: Sweep, is_cut: bool) -> str:

@@ -16,6 +16,7 @@ from couplinglab.engine.jit import LANES
 from couplinglab.engine.limits import check_starts
 from couplinglab.errors import InputError, quoted
 from couplinglab.formulas.parser import Formula, parse
+from couplinglab.potentials.python import PythonPotential
 from couplinglab.samplers.base import SAMPLERS, Segment
 from couplinglab.samplers.langevin import SteppedSampler
 
@@ -63,10 +64,15 @@ def step_of(scenario: Scenario) -> float:
     return process.step(scenario) if isinstance(process, SteppedSampler) else 0.0
 
 
+def weight_of(scenario: Scenario) -> float:
+    """How many times dearer the potential is than the samplers' costs assume."""
+    return scenario.potential.weight if isinstance(scenario.potential, PythonPotential) else 1.0
+
+
 def work_rate(scenario: Scenario) -> float:
     """The work for one pair in a unit of time."""
     if step := step_of(scenario):
-        return scenario.dimension / step
+        return weight_of(scenario) * scenario.dimension / step
     long_run = scenario.replace(lag=100.0, duration=100.0 * LAGS)
     return scenario.process.cost(long_run) / (long_run.lag + long_run.duration)
 
@@ -79,7 +85,8 @@ class LaggedRun:
     ) -> None:
         self.scenario, self.ensemble = scenario, scenario.process.start(scenario, pairs)
         self._pairs, self._cancelled = len(pairs), cancelled
-        self._reach = _CALL_WORK / work_rate(scenario) / max(len(pairs), LANES)
+        reach = _CALL_WORK / work_rate(scenario) / max(len(pairs), LANES)
+        self._reach = max(reach, step_of(scenario))
         self.time = -scenario.process.lead(scenario)
         self.run_to(0.0)
 
@@ -116,9 +123,33 @@ class LaggedRun:
         return Meetings.of(lag, self.ensemble.outcome().meeting_times, self.time, lost)
 
 
+def divided_for(scenario: Scenario, cancelled: threading.Event | None = None) -> float:
+    """The duration, if throughout it chains from y0 move in a basin apart from x0's. Or else 0.
+
+    Lagged pairs that never leave x0's basin meet quickly, and so seem to have mixed.
+    """
+    try:
+        probe = scenario.replace(lag=0.0)
+        check_starts(probe)
+    except InputError:
+        return 0.0
+    run, seen = LaggedRun(probe, range(LANES), cancelled), []
+    for time in probe.process.times(probe, 0.0, probe.duration, 8)[1:]:
+        (segment,) = run.through(np.array([time]), probe.dimension)
+        if ((segment.distances > 0) & np.isfinite(segment.distances)).mean() <= 0.5:
+            return 0.0
+        seen.append(segment.positions[0])
+    moves = (seen[-1][1] != seen[(len(seen) - 1) // 2][1]).any(axis=1).mean() > 0.5
+    x_level, y_level = np.median(probe.potential.evaluate(seen[-1])[0], axis=1)
+    # A Y that is stuck, or much higher than X, shows only that y0 is a poor start.
+    return probe.duration if moves and y_level < x_level + 3 else 0.0
+
+
 def _longest_lag(scenario: Scenario, limit: float) -> float:
     """The lag at which the run of one pair takes `limit` updates."""
-    return min(limit / work_rate(scenario) / (1 + LAGS), _LONGEST)
+    # However dear a potential is, a few hundred steps are needed to learn anything of it.
+    least = 512 * step_of(scenario) * limit / PILOT_LIMIT if weight_of(scenario) > 1 else 0.0
+    return min(max(limit / work_rate(scenario) / (1 + LAGS), least), _LONGEST)
 
 
 def _with_lag(scenario: Scenario, lag: float, duration: float = 0.0) -> Scenario:
@@ -132,18 +163,22 @@ def pilot_lag(
     """A lag within which 95% of pairs meet, so that the bound is near the best of any lag.
 
     The search starts from half the duration, and uses other random numbers than the run itself.
-    It gives up on pairs that blow up or show no sign of meeting, and at `limit` updates a pair.
+    It goes on a little if y0 is in another basin. It gives up on pairs that blow up or show no
+    sign of meeting, and at `limit` updates a pair.
     """
     check_lag(scenario)
     check_starts(scenario.replace(lag=1.0))
     shortest, longest = _FEWEST_STEPS * step_of(scenario), _longest_lag(scenario, limit)
-    lag = min(max(min(scenario.duration / 2, longest / 4), shortest), longest)
+    cheap = limit / work_rate(scenario) / (4 + 4 * LAGS)
+    lag = min(max(min(scenario.duration / 2, cheap), shortest), longest)
     for attempt in range(8):
         trial = _with_lag(scenario.replace(seed=scenario.seed ^ 2**52), lag)
         run = LaggedRun(trial, range(LANES), cancelled)
         run.run_to(lag)
         meetings, tallies = run.meetings(), run.ensemble.outcome().tallies
         unmet = 1 - meetings.met.mean()
+        if unmet <= 0.05 and attempt < 2 and divided_for(trial, cancelled):
+            unmet = 0.5
         if not unmet:
             lag = min(lag, max(1.5 * meetings.followed.max(), shortest, lag / 1000))
         is_frozen = tallies.get("accepted", 0) < 0.005 * tallies.get("proposed", 0)

@@ -26,12 +26,16 @@ MOST_CENSORED = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Meetings:
-    """`followed` is each pair's meeting time or, if it has not `met`, when it was last seen."""
+    """`followed` is each pair's meeting time or, if it has not `met`, when it was last seen.
+
+    `divided_for` is how long chains from x0 and from y0 were seen to stay in different basins.
+    """
 
     lag: float
     followed: Floats
     met: NDArray[np.bool_]
     lost: NDArray[np.bool_]
+    divided_for: float = 0.0
 
     @classmethod
     def of(cls, lag: float, times: Floats, end: float, lost: NDArray[np.bool_]) -> Meetings:
@@ -48,7 +52,8 @@ class Meetings:
         """From the fields of several batches of one scenario."""
         keys = ("followed", "met", "lost")
         columns = (np.concatenate([batch[key] for batch in batches]) for key in keys)
-        return cls(float(batches[0]["lag"]), *columns)
+        followed, met, lost = columns
+        return cls(float(batches[0]["lag"]), followed, met, lost, float(batches[0]["divided_for"]))
 
     @property
     def pairs(self) -> int:
@@ -61,6 +66,20 @@ class Meetings:
     @property
     def censored(self) -> int:
         return int((~self.met & ~self.lost).sum())
+
+    @property
+    def is_trapped(self) -> bool:
+        """Whether the pairs claim to have mixed long before the two basins were joined."""
+        return self.divided_for > 4 * self._mixed_at
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the bound is one: every pair met, and no basin is known to have been missed."""
+        return bool(self.met.all()) and not self.is_trapped
+
+    @cached_property
+    def _mixed_at(self) -> float:
+        return self._first_below(MIXED)
 
     @cached_property
     def _distinct(self) -> tuple[Floats, Floats]:
@@ -84,12 +103,12 @@ class Meetings:
     def tv_bound(self, times: Floats) -> tuple[Floats, Floats, Floats]:
         """The bound at `times`, and the low and high edges of its band. It can exceed 1.
 
-        With censored pairs the values understate the bound, and the band has no high edge.
+        Unless `is_complete` the values understate the bound, and the band has no high edge.
         With lost pairs there is no bound.
         """
         means, low, high = self._sampled(times)
         unknown = np.full(len(times), np.inf)
-        return unknown if self.diverged else means, low, high if self.met.all() else unknown
+        return unknown if self.diverged else means, low, high if self.is_complete else unknown
 
     def _first_below(self, level: float) -> float:
         times, shares = self._distinct
@@ -107,12 +126,13 @@ class Meetings:
     def mixing_time(self) -> Estimate:
         """The first time at which the bound is below 1/4.
 
-        With any pair censored it is a lower bound. With many, or any lost, only `low` is finite.
+        With any pair censored it is a lower bound. With many, with any lost, or if the pairs are
+        trapped, only `low` is finite.
         """
-        time = self._first_below(MIXED)
+        time = self._mixed_at
         mean, low, high = (float(row[0]) for row in self._sampled(np.array([time * (1 - 1e-6)])))
         earliest = self._first_below(MIXED * mean / low) if low else 0.0
-        if self.diverged or self.censored > MOST_CENSORED * self.pairs:
+        if self.diverged or self.is_trapped or self.censored > MOST_CENSORED * self.pairs:
             return Estimate(math.inf, earliest, math.inf)
         level = MIXED * mean / high
         is_known = self.met.all() and level * self.pairs > 1

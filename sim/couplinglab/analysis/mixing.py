@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Generator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from couplinglab.analysis.bands import Estimate, mean_estimate, standard_error
 from couplinglab.analysis.lagged import (
     LaggedRun,
     check_lag,
+    divided_for,
     lagged,
     read_observable,
 )
@@ -76,7 +77,8 @@ class Mixing:
         # A recording does not say which of the pairs not met were lost, and only the count matters.
         lost = np.isinf(times) & (np.cumsum(np.isinf(times)) <= recording.diverged)
         lag, end = scenario.process.lead(scenario), float(recording.time[-1])
-        return cls(scenario, Meetings.of(lag, times, end, lost))
+        meetings = Meetings.of(lag, times, end, lost)
+        return cls(scenario, replace(meetings, divided_for=divided_for(scenario)))
 
     @property
     def progress(self) -> float:
@@ -179,7 +181,7 @@ def _gathered(scenario: Scenario, observable: str | None, done: list[Arrays]) ->
     if not np.isfinite(samples[~meetings.lost]).all() and not meetings.diverged:
         raise InputError(f"observable = {quoted(observable)} is not finite where a chain went.")
     samples[meetings.lost] = plain[meetings.lost] = np.nan
-    expectation = Expectation(observable, samples, plain, bool(meetings.met.all()))
+    expectation = Expectation(observable, samples, plain, meetings.is_complete)
     return Mixing(scenario, meetings, expectation)
 
 
@@ -193,7 +195,8 @@ def _follow(
     else:
         with np.errstate(all="ignore"):
             estimates = _estimates(run, read_observable(observable, scenario.dimension), len(pairs))
-    return asdict(run.meetings()) | estimates
+    check = {"divided_for": divided_for(scenario, cancelled)} if pairs.start == 0 else {}
+    return asdict(run.meetings()) | estimates | check
 
 
 def _estimates(run: LaggedRun, g: Formula, count: int) -> Arrays:

@@ -13,7 +13,7 @@ from couplinglab.theory.exact import distance_to_equilibrium, exact_chain
 
 @dataclass(frozen=True, eq=False)
 class Exact:
-    """The distance to the chain's equilibrium, and the observable's mean there and at the target."""
+    """The distance to the chain's equilibrium, and the mean there and under the target."""
 
     total_variation: Floats
     mean: float | None = None

@@ -43,13 +43,13 @@ def compile_field(energy: Any, gradient: Any) -> Any:
                 gradients[i * LANES + lane] = out[i]
 
     try:
-        for function in (u, slope):
+        for name, function in (("energy", u), ("gradient", slope)):  # noqa: B007
             function.compile((numba.float64[::1],))
         return callback(block, SIGNATURE, keep=False)
     except Exception as error:
         lines = [line for line in str(error).splitlines() if line.strip()]
         raise InputError(
-            f"Numba cannot compile {function.__name__}. Use NumPy arrays and math, and mark the"
+            f"Numba cannot compile {name}. Use NumPy arrays and math, and mark the"
             " functions that it calls with @numba.njit.\n" + "\n".join(lines[:8])
         ) from error
 

@@ -62,7 +62,7 @@ class PythonPotential(Potential):
         self.dimension, self.hessian_bounds = dimension, bounds
         # Roughly how many times dearer a gradient is than a built-in one, going by its data.
         data = {id(part): part.size for part in parts if isinstance(part, np.ndarray)}
-        self.weight = 4 + sum(data.values()) / (4 * dimension)
+        self.weight = 4 + sum(data.values()) / dimension
         self._functions = functions
         self._check_gradient(probes)
         self._check_bounds(probes)

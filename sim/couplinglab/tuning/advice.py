@@ -39,6 +39,8 @@ class Goal(Settings):
         """Why `point` cannot be recommended, or nothing."""
         if point.meetings.diverged:
             return "blew up"
+        if point.meetings.is_trapped:
+            return "trapped"
         if math.isinf(point["mixing_time"].value):
             return "censored"
         if point["bias"].high > self.bias_tolerance:
@@ -75,12 +77,13 @@ def recommend(points: Sequence[Point], axes: Sequence[Axis], goal: Goal) -> Reco
     least = goal.cost(best)
     # Censoring leaves no high edge, but the spread between pairs is still about the same.
     reach = least.high - least.value if math.isfinite(least.high) else least.value - least.low
-    as_good = tuple(
-        point
-        for point in sound
-        if (cost := goal.cost(point)).value - least.value
-        <= math.hypot(reach, cost.value - cost.low)
-    )
+
+    def is_as_good(point: Point) -> bool:
+        value, low, high = goal.cost(point)
+        is_close = value - least.value <= math.hypot(reach, value - low)
+        return point is best or (is_close and (math.isfinite(high) or math.isinf(least.high)))
+
+    as_good = tuple(filter(is_as_good, sound))
     edges = tuple(a.key for a in axes if best.changes[a.key] in (a.values[0], a.values[-1]))
     return Recommendation(best, _reason(best, edges, goal), as_good, edges)
 
@@ -108,6 +111,7 @@ def _reason(best: Point, edges: tuple[str, ...], goal: Goal) -> str:
 
 _REMEDIES = {
     "blew up": "pairs blew up (try shorter steps)",
+    "trapped": "the pairs stayed in x0's basin, apart from y0's (try a longer lag)",
     "censored": "too many pairs never met (try more effort, or a start nearer the bulk)",
     "too biased": "the bias is above the tolerance (try shorter steps, or MALA)",
     "unmeasured": "the cost could not be measured (try a longer lag)",

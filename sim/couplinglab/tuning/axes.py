@@ -122,7 +122,7 @@ def _usual_range(scenario: Scenario, name: str, key: Key, bias: float) -> tuple[
         curvature = 1.0 if potential.has_walls else steepness(scenario)
     curvature = max(curvature, 1e-6)
     if name == "refresh_rate":
-        return 0.05 * math.sqrt(curvature), 4 * math.sqrt(curvature)
+        return 0.1 * math.sqrt(curvature), 4 * math.sqrt(curvature)
     if scenario.sampler == "euler":
         # On a Gaussian the bias is h·curvature/4, and the chain blows up where that reaches 1.
         return 1.5 * min(bias, 0.2) / curvature, 4.4 / curvature

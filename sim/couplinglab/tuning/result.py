@@ -54,7 +54,7 @@ class Sweep:
         return max(measured, key=lambda point: point[measure].value, default=None)
 
     def verdict(self, point: Point) -> str:
-        """One of: recommended, as good, dearer, too biased, censored, blew up, unmeasured."""
+        """Whether it is "recommended", "as good" or "dearer", or else its `Goal.flaw`."""
         if point is self.recommendation.best:
             return "recommended"
         is_good = point in self.recommendation.as_good

@@ -14,11 +14,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from couplinglab.analysis.lagged import check_lag, read_observable, work_rate
+from couplinglab.analysis.lagged import check_lag, read_observable, weight_of
 from couplinglab.engine.jit import LANES
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
 from couplinglab.engine.tasks import Arrays, Task, Tasks
-from couplinglab.potentials.python import PythonPotential
 from couplinglab.scenario import Scenario
 from couplinglab.settings import read_number
 from couplinglab.tuning.advice import Goal
@@ -117,9 +116,11 @@ class _Rounds:
             check_starts(scenario.replace(lag=1.0))
             if scenario.lag and self.effort.per_pair_given >= LIBRARY_BUDGET.per_pair:
                 LIBRARY_BUDGET.check(scenario.replace(pairs=1))
+        # The ends of a range are the slowest to run, and the least likely to be the answer.
+        likeliest = 0.6 * len(scenarios)
         work: dict[Place, Task] = {
             place: (first_trial, (scenarios[place], self.goal.observable, self.effort))
-            for place in sorted(scenarios, key=lambda place: work_rate(scenarios[place]))
+            for _, place in sorted(enumerate(scenarios), key=lambda at: abs(at[0] - likeliest))
         }
         total = len(self.points) + len(work)
         for finished in self.tasks.run(work, self.every):
@@ -216,8 +217,7 @@ class _Rounds:
 
 def _block_work(scenario: Scenario) -> float:
     """The simulation of one block, and what is worked out from its recorded path."""
-    process, potential = scenario.process, scenario.potential
-    weight = potential.weight if isinstance(potential, PythonPotential) else 1.0
+    process, weight = scenario.process, weight_of(scenario)
     recorded = len(process.times(scenario, 0.0, scenario.duration, MARKS))
     per_pair = weight * process.cost(scenario) + recorded * (20 + 2 * scenario.dimension)
     return LANES * per_pair + 4e5

@@ -12,6 +12,7 @@ from couplinglab.analysis.lagged import (
     LAGS,
     PILOT_LIMIT,
     LaggedRun,
+    divided_for,
     lagged,
     read_observable,
 )
@@ -51,8 +52,10 @@ def first_trial(
     """Settle the lag and the duration, and run the first block of pairs."""
     planned = lagged(scenario, effort.per_pair, effort.per_pair_given, cancelled)
     pairs = range(min(scenario.pairs, LANES))
-    plan = {"planned": np.array([planned.lag, planned.duration])}
-    return trial(planned, observable, pairs, cancelled) | plan
+    result = trial(planned, observable, pairs, cancelled)
+    if result["met"].mean() > 0.5:
+        result["divided_for"] = divided_for(planned, cancelled)
+    return result | {"planned": np.array([planned.lag, planned.duration])}
 
 
 def trial(
