@@ -94,11 +94,12 @@ class Mixing:
 
     @cached_property
     def time(self) -> Floats:
-        """From 0 until the bound has all but vanished."""
+        """From 0 until the bound has all but vanished, or pairs were censored."""
         end = max(
             float(np.quantile(self.meetings.followed, 0.998)), 1.5 * self.mixing_time.low, 1e-6
         )
-        return self.scenario.process.times(self.scenario, 0.0, end, 200)
+        known = float(self.meetings.followed[~self.meetings.met].min(initial=end))
+        return self.scenario.process.times(self.scenario, 0.0, known, 200)
 
     @cached_property
     def _curves(self) -> tuple[Floats, Floats, Floats]:
