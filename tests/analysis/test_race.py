@@ -8,19 +8,18 @@ from couplinglab.analysis.race import RACE_BUDGET, race
 
 
 @pytest.mark.parametrize("sampler", ["langevin", "euler", "mala"])
-def test_x_takes_one_path_and_only_the_last_coupling_meets(sampler):
+def test_x_takes_one_path_and_only_the_first_coupling_meets(sampler):
     entrants = list(race(Scenario(sampler=sampler, dimension=3, duration=3, pairs=256), pair=130))
-    *others, last = entrants
+    first, *others = entrants
     for entrant in others:
-        np.testing.assert_allclose(entrant.path[:, 0], last.path[:, 0], atol=1e-9)
+        np.testing.assert_allclose(entrant.path[:, 0], first.path[:, 0], atol=1e-9)
         assert entrant.decay.recording.unmet[-1] == 1
-    assert last.decay.recording.unmet[-1] < 0.8
-    assert last.gap[-1] == pytest.approx(last.decay.recording.sample[-1, 130, 0], rel=1e-6)
+    assert first.decay.recording.unmet[-1] < 0.8
+    assert first.gap[-1] == pytest.approx(first.decay.recording.sample[-1, 130, 0], rel=1e-6)
 
 
 def test_the_decay_is_of_the_plain_distance():
-    *_, maximal = race(Scenario(dimension=1, duration=5, metric="eberle"))
-    result = maximal.decay
+    result = next(race(Scenario(dimension=1, duration=5, metric="eberle"))).decay
     assert result.mean_rho[-1] == pytest.approx(0.68363, abs=4 * result.standard_error[-1])
 
 

@@ -44,7 +44,7 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
             _laws(here, checked) if options.show == "laws" else _against_r(checked, r)
         )
     facts: dict[str, Any] = {"r": r, "meeting_chance": float(here[_MAXIMAL].pi[0])}
-    labels = {"meeting_chance": f"Chance of meeting at r = {r:.3g}"}
+    labels = {"meeting_chance": f"π at r = {r:.3g}"}
     for coupling, (name, _, _) in STYLES.items():
         holds = checked[coupling].holds
         facts |= {f"{name}_{key.lower().replace('′', '_prime')}": holds[key] for key in holds}
@@ -52,7 +52,7 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
         facts[f"{name}_proviso"] = checked[coupling].proviso
         failing = ", ".join(key for key in holds if not holds[key])
         facts[f"{name}_conditions"] = f"fails {failing}" if failing else "all six hold"
-        labels[f"{name}_conditions"] = name.capitalize()
+        labels[f"{name}_conditions"] = f"Conditions, {name}"
     if scenario.sampler != "euler":
         whose = "MALA's proposals" if scenario.sampler == "mala" else "the Euler steps that are run"
         text += f" These are {whose}, at $h={h:g}$."

@@ -15,7 +15,7 @@ from couplinglab_app.wording import meeting_phrase
 # Each coupling's short name, colour and dash. Curves often coincide, and the dashes show both.
 STYLES: dict[str, tuple[str, Colour, Dash]] = {
     "reflection-maximal": ("maximal", "a", "solid"),
-    "reflection": ("reflection", "b", "dashed"),
+    "reflection": ("reflection", "d", "dashed"),
     "synchronous": ("synchronous", "c", "dotted"),
     "independent": ("independent", "neutral", "solid"),
 }
@@ -23,16 +23,19 @@ STYLES: dict[str, tuple[str, Colour, Dash]] = {
 
 class Options(Settings):
     show = choice({"decay": (), "paths": ()}, doc="All pairs, or one pair under each coupling.")
-    pair = number(0, (0, 9999), (0, 63), doc="The pair whose paths are drawn.")
+    pair = number(0, (0, 9999), (0, 63), label="Pair (0: typical)", doc="Whose paths are drawn.")
 
 
 def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
     entrants = []
-    for entrant in race(scenario, options.pair):
+    for entrant in race(scenario, options.pair - 1 if options.pair else None):
         entrants.append(entrant)
         yield None
-    winner = entrants[-1].decay.recording
-    facts: dict[str, float | str | bool | None] = {"pairs": winner.pairs}
+    winner = entrants[0].decay.recording
+    facts: dict[str, float | str | bool | None] = {
+        "pairs": winner.pairs,
+        "meeting_time": meeting_phrase(winner),
+    }
     labels, table = {}, {"time": winner.time}
     for entrant in entrants:
         name, result = STYLES[entrant.coupling][0], entrant.decay
@@ -41,14 +44,13 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
         facts[f"{name}_rate"] = result.fit.rate if result.fit else None
         labels[f"{name}_distance"] = f"Final E R, {name}"
         table |= {f"{name}_distance": result.mean_rho, f"{name}_unmet": result.recording.unmet}
-    facts["meeting_time"], labels["meeting_time"] = meeting_phrase(winner), "Meeting time"
     shows_paths = options.show == "paths"
     charts = _paths(entrants) if shows_paths else _decay(entrants)
     yield Frame(charts, _text(scenario, entrants), facts, labels, table=table)
 
 
 def _text(scenario: Scenario, entrants: list[Entrant]) -> str:
-    winner = entrants[-1].decay.recording
+    winner = entrants[0].decay.recording
     end, met = winner.time[-1], 1 - winner.unmet[-1]
     if scenario.sampler == "langevin":
         mirror = f"Mirrored diffusions meet when they cross: {met:.1%} have by $t={end:g}$."
@@ -59,7 +61,7 @@ def _text(scenario: Scenario, entrants: list[Entrant]) -> str:
         )
     text = (
         "X takes the same path under every coupling, and only Y's noise differs. **Synchronous**"
-        f" pairs can come close, but never meet. {mirror}"
+        f" pairs can draw close, but never meet. {mirror}"
     )
     if not np.any(np.subtract(*winner.scenario.starts)) and not scenario.start_spread:
         text = "X and Y start at one point, so only independent noise parts them. Move a start."
@@ -74,7 +76,7 @@ def _decay(entrants: list[Entrant]) -> list[Chart]:
     means: list[Layer] = []
     unmet: list[Layer] = []
     gaps: list[Layer] = []
-    for entrant in entrants[::-1]:
+    for entrant in entrants:
         (name, colour, dash), result = STYLES[entrant.coupling], entrant.decay
         time, share = result.time, result.recording.unmet
         means += [
@@ -82,16 +84,23 @@ def _decay(entrants: list[Entrant]) -> list[Chart]:
             Line(time, result.mean_rho, name, colour, dash),
         ]
         unmet += [Band(time, *result.unmet_band, "", colour), Line(time, share, "", colour, dash)]
-        gaps += [Line(entrant.path_time, entrant.gap, "", colour, thin=True)]
-    gaps += _meeting(entrants[-1])
+        gaps.insert(0, Line(entrant.path_time, entrant.gap, "", colour, thin=bool(gaps)))
+    gaps += _meeting(entrants[0])
     everything = np.concatenate([entrant.decay.mean_rho for entrant in entrants])
     top = 2 * float(everything[np.isfinite(everything)].max(initial=1e-9))
     bottom = min(max(float(everything.min()) / 2, top * 1e-5), top / 10)
     return [
         Chart("Mean distance", "time", "E R", means, log_y=True, y_limits=(bottom, top)),
         Chart("Pairs that have not met", "time", "share", unmet, y_limits=(0, 1.05)),
-        Chart("One pair", "time", "distance R", gaps, log_y=True, y_limits=(top / 1e4, 2 * top)),
-        _meeting_times(entrants[-1]),
+        Chart(
+            f"Pair {entrants[0].pair + 1} alone",
+            "time",
+            "distance R",
+            gaps,
+            log_y=True,
+            y_limits=(top / 1e4, 2 * top),
+        ),
+        _meeting_times(entrants[0]),
     ]
 
 
@@ -100,7 +109,7 @@ def _meeting_times(entrant: Entrant) -> Chart:
     # Edges at recorded times keep the same number of steps in each bar, as nearly as can be.
     edges = np.union1d(recording.time[:: max(len(recording.time) // 40, 1)], recording.time[-1])
     met = 1 - np.interp(edges, recording.time, recording.unmet)
-    bars = Bars(edges, np.diff(met) / np.diff(edges), f"{1 - met[-1]:.1%} still apart", colour)
+    bars = Bars(edges, np.diff(met) / np.diff(edges), meeting_phrase(recording), colour)
     return Chart(f"Meeting times, {name}", "time", "density", [bars])
 
 
@@ -125,7 +134,7 @@ def _paths(entrants: list[Entrant]) -> list[Chart]:
         ]
         if not apart.all():
             layers += [Line(time, np.where(apart, np.nan, x), "met", "together", thin=True)]
-        title = STYLES[entrant.coupling][0].capitalize()
+        title = f"{STYLES[entrant.coupling][0].capitalize()}, pair {entrant.pair + 1}"
         charts.append(Chart(title, "time", "first coordinate", layers, y_limits=limits))
     return charts
 

@@ -24,11 +24,12 @@ RACE_BUDGET = Budget("a race's limit", per_pair=4e5, total=1.7e7)
 class Entrant:
     """One coupling's run. `decay` is of the plain distance, and its `mean_rho` is E|X − Y|.
 
-    `path` holds the first coordinates of one pair, as (time, X or Y), and `gap` its distance.
+    `path` holds the first coordinates of `pair`, as (time, X or Y), and `gap` its distance.
     """
 
     coupling: str
     decay: Decay
+    pair: int
     path_time: Floats
     path: Floats
     gap: Floats
@@ -52,19 +53,25 @@ def shortened(scenario: Scenario, budget: Budget) -> Scenario:
     return budget.fitted(scenario)
 
 
-def race(scenario: Scenario, pair: int = 0, budget: Budget = RACE_BUDGET) -> Iterator[Entrant]:
+def race(
+    scenario: Scenario, pair: int | None = None, budget: Budget = RACE_BUDGET
+) -> Iterator[Entrant]:
     """Run each coupling in turn from x0 and y0, within `budget` each. X's path is the same in all.
 
-    The diffusion's mirrored chains meet when they cross, so it has no separate maximal coupling.
+    The one that can meet comes first: for the diffusion that is `reflection`. `pair` counts from
+    0, and by default is one whose meeting time is the median.
     """
     check_overdamped(scenario)
-    pair = read_number("pair", pair, (0, 1e7), whole=True)
+    pair = None if pair is None else read_number("pair", pair, (0, 1e7), whole=True)
     shared = shortened(scenario.replace(lag=0, coupling=COUPLINGS[0]), budget)
     times = shared.process.times(shared, 0.0, shared.duration, 400)
-    for coupling in COUPLINGS[: 3 if scenario.sampler == "langevin" else 4]:
+    for coupling in COUPLINGS[scenario.sampler == "langevin" :]:
         run = shared.replace(coupling=coupling)
         result = measure(run)
+        if pair is None:
+            ranked = np.argsort(result.recording.meeting_times[:64], kind="stable")
+            pair = int(ranked[len(ranked) // 2])
         seen = run.process.start(run, block_of(run, pair)).advance(times, 1)
         gap = seen.distances[:, -1, 0]
         path = np.where(np.isfinite(gap)[:, None], seen.positions[:, :, -1, 0], np.nan)
-        yield Entrant(coupling, result, times, path, gap)
+        yield Entrant(coupling, result, pair, times, path, gap)

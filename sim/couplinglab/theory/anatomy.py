@@ -19,7 +19,7 @@ from couplinglab.settings import read_number
 from couplinglab.theory.geometry import Geometry, Profile, geometry_of
 from couplinglab.theory.next_distance import NextDistance
 
-COUPLINGS = ("independent", "synchronous", "reflection", "reflection-maximal")
+COUPLINGS = ("reflection-maximal", "reflection", "synchronous", "independent")
 
 
 @dataclass(frozen=True, eq=False)
