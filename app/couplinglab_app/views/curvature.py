@@ -17,9 +17,9 @@ from couplinglab_app.charts.chart import Band, Chart, Colour, Layer, Line, Point
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
 
 _CANDIDATES: dict[str, tuple[str, Colour]] = {
-    "eberle": ("Eberle's", "a"),
+    "eberle": ("Eberle's", "c"),
     "optimal": ("best", "b"),
-    "cubic": ("cubic", "c"),
+    "cubic": ("cubic", "a"),
 }
 # The keys that are swept: each one's axis label and range.
 _SWEPT = {
@@ -78,7 +78,7 @@ def _built(found: Construction, base: Frame) -> Frame:
     rates: list[Layer] = []
     if found.phi is not None and found.Phi is not None and found.g is not None:
         factors = [Line(r, found.phi, "φ", "d"), Line(r, found.g, "g", "e", "dashed")]
-        slope = Line(r, found.phi * found.g, "f′ = φg", "a")
+        slope = Line(r, found.phi * found.g, "f′ = φg", "c")
         layers = [*factors, slope, *_marks(found)]
         charts.append(Chart("Eberle's slope", "distance r", "f′(r)", layers, y_limits=(0, 1.05)))
         shapes.append(Line(r, found.Phi, "Φ = ∫φ", "d", "dotted"))
@@ -133,7 +133,7 @@ def _steps(scenario: Scenario, found: Construction, base: Frame) -> Frame:
     growth: list[Layer] = [
         Line(r, -found.kappa / 2, "−κ/2", "measured"),
         Rule("y", 0.0, dash="dotted"),
-        Line([0, min(limit.radius, r[-1])], [limit.J] * 2, "J", "a", "dashed"),
+        Line([0, min(limit.radius, r[-1])], [limit.J] * 2, "J", "c", "dashed"),
     ]
     if math.isfinite(limit.radius):
         growth += [Line([limit.radius, r[-1]], [-limit.K] * 2, "−K", "b", "dashed")]
@@ -164,7 +164,7 @@ def _steps(scenario: Scenario, found: Construction, base: Frame) -> Frame:
     picks = ("step_size",) if "step_size" in scenario.keys else ()
     charts = [
         Chart("How fast the drift can widen a gap", "distance r", "rate of growth", growth),
-        Chart("The chain's rate", "step size h", "rate", rates, log_x=True, picks=picks),
+        Chart("The chain's rate", "step size h", "rate", rates, picks=picks),
     ]
     captions = {"j": "J", "k": "K", "radius": "𝓡", "lipschitz": "Λ", "h0": f"h₀ ({status})"}
     values = limit.J, limit.K, limit.radius, limit.lipschitz, limit.h0
@@ -185,8 +185,8 @@ def _wells(scenario: Scenario, base: Frame) -> Iterator[Frame | None]:
     }
     fits: dict[str, dict[float, Fit]] = {key: {} for key in keys}
     text = (
-        "Both proved rates fall exponentially with a barrier's height, and like $1/a^2$ with a wide"
-        " well's half width $a$. On a line the best $f$ gives a symmetric well's true rate; in more"
+        "Proved rates fall exponentially with a barrier's height, but only like $1/a^2$ as a well"
+        " of one height widens. On a line the best $f$ gives a symmetric well's true rate; in more"
         " dimensions the proof allows for worse pairs than chains meet. The points are fitted to"
         f" short Euler steps, with two standard errors.{note}"
     )
@@ -224,7 +224,7 @@ def _sweep(
             high=rates + 2 * errors,
         ),
         Line(values, best, f"best f ({status})", "b"),
-        Line(values, eberle, f"Eberle's f ({status})", "a"),
+        Line(values, eberle, f"Eberle's f ({status})", "c"),
         Rule("x", getattr(scenario.potential, key), dash="dotted"),
     ]
     label, low, high = _SWEPT[key]

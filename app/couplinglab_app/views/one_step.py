@@ -125,6 +125,7 @@ def _against_r(checked: Mapping[str, Conditions], chosen: float) -> Panel:
             0, Stretch(endless[0], endless[-1], "synchronous: ∞", STYLES["synchronous"][1])
         )
     h, push = parts[_MAXIMAL].law.h, checked["reflection"].largest_beta
+    alphas.append(Rule("x", 2 * math.sqrt(h), "r = 2√h, where the interval I changes"))
     beta_limits = (-push, 1.4 * push) if 0 < push < math.inf else None
     charts = [
         Chart("Push: β", "r", "E ΔR", [*betas, Rule("y", 0.0), cursor], True, y_limits=beta_limits),
@@ -133,8 +134,8 @@ def _against_r(checked: Mapping[str, Conditions], chosen: float) -> Panel:
         Chart("The bend that f needs: β/α", "r", "β/α, where positive", ratios, True, True),
     ]
     text = (
-        r"A step changes $\rho$ by at most $\beta f'+\tfrac12\alpha f''-\text{jump}\cdot\pi$ on"
-        r" average. (A1) asks for bounded $\beta/\alpha$, (A2) for $\alpha/r$ bounded below, and"
+        r"A step changes $\rho$ by at most $\beta f'+\tfrac12\alpha\sup f''-\text{jump}\cdot\pi$"
+        r" on average. (A1) asks for bounded $\beta/\alpha$, (A2) for $\alpha/r$ bounded below, and"
         r" (A3) for $\beta<0$ far out; (A1′)–(A3′) ask for bounded $\beta$, for $\pi>0$ close up"
         r" and $\alpha>0$ beyond, and for a Lyapunov function $V$."
     )
@@ -179,8 +180,8 @@ def _against_step(scenario: Scenario, r: float) -> Generator[None, None, Panel]:
     mirror, best, same = (values[key][3, 0] for key in ("reflection", _MAXIMAL, "synchronous"))
     synchronous = "it is infinite" if same == math.inf else "the drift alone does the work here"
     text = (
-        r"(A1)–(A3) give an $f$ only if $\sqrt h\,\sup\beta/\alpha$ is small. At"
-        f" h = {steps[0]:.2g} it is {max(best, 0):.2g} for the **maximal** coupling, but still"
+        r"(A1)–(A3) give an $f$ provided that $\sqrt h\,\sup\beta/\alpha$ is small. At the left"
+        f" edge it is {max(best, 0):.2g} for the **maximal** coupling, but still"
         f" {mirror:.2g} for plain **reflection**, which no shorter step can rescue. With"
         f" **synchronous** noise {synchronous}. The conditions are sufficient, not necessary."
     )

@@ -83,7 +83,10 @@ def _decay(entrants: list[Entrant]) -> list[Chart]:
             Band(time, *result.band, "", colour),
             Line(time, result.mean_rho, name, colour, dash),
         ]
-        unmet += [Band(time, *result.unmet_band, "", colour), Line(time, share, "", colour, dash)]
+        unmet[:0] = [
+            Band(time, *result.unmet_band, "", colour),
+            Line(time, share, "", colour, dash),
+        ]
         gaps.insert(0, Line(entrant.path_time, entrant.gap, "", colour, thin=bool(gaps)))
     gaps += _meeting(entrants[0])
     everything = np.concatenate([entrant.decay.mean_rho for entrant in entrants])
