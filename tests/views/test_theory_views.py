@@ -14,7 +14,7 @@ PAGES = [
     for show in VIEWS[name].options.declared()["show"].choices
 ]
 EDGES = {
-    "blow-up": {"potential": "quartic", "step_size": 0.6, "dimension": 1, "pairs": 128},
+    "blow-up": {"potential": "quartic", "step_size": 0.3, "dimension": 1, "pairs": 128},
     "one pair at one point": {"sampler": "mala", "pairs": 1, "y0": [-1.0, 0.6]},
     "no rate": {"potential": "power", "dimension": 1000, "step_size": 1e-8, "duration": 1e-6},
 }
@@ -31,6 +31,7 @@ def test_every_page_draws(name, show, edge):
     assert len({len(column) for column in frame.table.values()}) == 1
     for layer in (layer for chart in frame.charts for layer in chart.layers):
         assert not hasattr(layer, "y") or np.shape(layer.x) == np.shape(layer.y)
+        assert np.min(getattr(layer, "heights", 0)) >= 0
 
 
 def test_race():

@@ -46,7 +46,8 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
         candidate = _shown(found).get(name)
         facts[f"{name}_rate"] = candidate.rate if candidate else None
         if candidate:
-            labels[f"{name}_rate"] = f"Diffusion's rate, {title} f ({candidate.status})"
+            source = "theorem" if name == "eberle" else "f"
+            labels[f"{name}_rate"] = f"Diffusion's c, {title} {source} ({candidate.status})"
     base = Frame([], "", facts, labels, (_CUBIC,))
     if options.show == "wells":
         yield from _wells(scenario, base)
@@ -94,7 +95,11 @@ def _built(found: Construction, base: Frame) -> Frame:
         charts += [
             Chart("The metric", "distance r", "f(r)", [*shapes, *_marks(found)]),
             Chart(
-                "Local rate: its least value is c", "distance r", "−𝓛f/f", rates, y_limits=limits
+                "The local rate, which c cannot exceed",
+                "distance r",
+                "−𝓛f/f",
+                rates,
+                y_limits=limits,
             ),
         ]
     return replace(base, charts=charts, text=_story(found) + _within(found.region), table=table)

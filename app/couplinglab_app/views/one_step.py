@@ -52,7 +52,8 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
         facts[f"{name}_proviso"] = checked[coupling].proviso
         failing = ", ".join(key for key in holds if not holds[key])
         facts[f"{name}_conditions"] = f"fails {failing}" if failing else "all six hold"
-        labels[f"{name}_conditions"] = f"Conditions, {name}"
+        if coupling != "independent":
+            labels[f"{name}_conditions"] = f"Conditions, {name}"
     if scenario.sampler != "euler":
         whose = "MALA's proposals" if scenario.sampler == "mala" else "the Euler steps that are run"
         text += f" These are {whose}, at $h={h:g}$."
@@ -103,8 +104,9 @@ def _laws(here: Mapping[str, Anatomy], checked: Mapping[str, Conditions]) -> Pan
         Chart("Its mean, for close pairs", "r", "E R′", means, y_limits=(0, top)),
     ]
     text = (
-        f"The **maximal** coupling meets with the whole overlap, {chance:.0%}, and keeps the mean"
-        " distance where the drift left it. Plain **reflection** throws even the closest pair"
+        "For the pair that the drift stretches most, the **maximal** coupling meets with the whole"
+        f" overlap, {chance:.0%}, and adds nothing to the mean distance."
+        " Plain **reflection** throws even the closest pair"
         f" $1.6\\sqrt h={math.sqrt(8 / math.pi) * root:.2g}$ apart, and **synchronous** noise"
         " leaves the distance no spread for a concave $f$ to gain from."
     )

@@ -109,9 +109,11 @@ def _decay(entrants: list[Entrant]) -> list[Chart]:
 
 def _meeting_times(entrant: Entrant) -> Chart:
     recording, (name, colour, _) = entrant.decay.recording, STYLES[entrant.coupling]
-    # Edges at recorded times keep the same number of steps in each bar, as nearly as can be.
-    edges = np.union1d(recording.time[:: max(len(recording.time) // 40, 1)], recording.time[-1])
-    met = 1 - np.interp(edges, recording.time, recording.unmet)
+    run, times = recording.scenario, np.sort(recording.meeting_times)
+    last = times[np.isfinite(times)].max(initial=0.0) or run.duration
+    # Meetings happen at steps, so each bar ends on one.
+    edges = run.process.times(run, 0.0, last, 40)
+    met = np.searchsorted(times, edges * (1 + 1e-9), side="right") / len(times)
     bars = Bars(edges, np.diff(met) / np.diff(edges), meeting_phrase(recording), colour)
     return Chart(f"Meeting times, {name}", "time", "density", [bars])
 
