@@ -15,7 +15,7 @@ def test_the_default_well_bears_about_half_a_percent():
     assert certify(BASE.replace(interaction=-0.98 * largest)).status == "certified"
     beyond = certify(BASE.replace(interaction=1.02 * largest))
     assert (beyond.status, beyond.rate) == ("none", None)
-    assert "0.0053" in beyond.reason
+    assert f"{largest:.2g}" in beyond.reason
 
 
 def test_without_interaction_the_rate_is_the_chains():

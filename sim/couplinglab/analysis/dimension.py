@@ -11,7 +11,6 @@ import numpy as np
 
 from couplinglab.analysis.rate_survey import Measured, Probe, survey
 from couplinglab.arrays import Floats
-from couplinglab.engine.jit import LANES
 from couplinglab.samplers.base import Segment
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import inequality_of
@@ -72,8 +71,8 @@ def dimension_study_gradually(
         potential = scenario.replace(potential=name).potential
         point = base.replace(potential=potential, coupling=coupling, dimension=d)
         pairs = min(CASES[name, coupling] * work / point.process.cost(point), _MOST_PAIRS)
-        a, whole_blocks = potential.half_width, LANES * math.ceil(pairs / LANES)
-        point = point.replace(x0=-a, y0=a, pairs=whole_blocks)
+        a, block = potential.half_width, point.process.block(point)
+        point = point.replace(x0=-a, y0=a, pairs=block * math.ceil(pairs / block))
         return Probe(point, weak_distance) if coupling == "two-scale" else Probe(point)
 
     def rate(each: Probe) -> float:

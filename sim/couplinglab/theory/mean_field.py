@@ -84,7 +84,7 @@ def _straightest(chain: EulerInequality, best: Concave, rate: float) -> list[Con
     fallen = np.array([integral(hat, nodes) for hat in hats])
     hats, slopes = hats / fallen[:, -1:], 1 - fallen / fallen[:, -1:]
     pieces = [LINEAR, *(Concave(nodes, slope, np.zeros_like(slope)) for slope in slopes)]
-    radii = np.append(chain.radii[:-1:3], chain.radii[-1])
+    radii = chain.radii
     sizes = np.array([piece(radii) + chain.jump for piece in pieces]).T
     losses = sizes * np.array([chain.local_rates(piece, radii) for piece in pieces]).T
     # Weights and rows are scaled by the best f, whose slope can span many orders of magnitude.
