@@ -102,7 +102,7 @@ def _along(
     """A chart against the swept key, on a log scale unless it has limits."""
     axis, best = sweep.axes[0], sweep.recommendation.best
     edges = _edges(axis)
-    mark = [Rule("x", best.value, "", "bound", "dotted")] if best and sweep.is_settled else []
+    mark = [Rule("x", best.value, "", "together", "dotted")] if best and sweep.is_settled else []
     return Chart(
         *(title, _label(axis), y_label, [*layers, *mark]),
         log_x=axis.is_logarithmic,
@@ -117,7 +117,7 @@ def _stretches(sweep: Sweep) -> list[Stretch]:
     """Where points are ruled out or as good as the best. Each kind is labelled once."""
     axis, as_good = sweep.axes[0], sweep.recommendation.as_good
     edges, stretches, seen = _edges(axis), [], set()
-    colours: dict[str, Colour] = {"as good": "bound", "too biased": "neutral"}
+    colours: dict[str, Colour] = {"as good": "together", "too biased": "neutral"}
 
     def kind(point: Point) -> str:
         return "as good" if point in as_good else sweep.goal.flaw(point)
@@ -142,7 +142,7 @@ def _cost(sweep: Sweep) -> Chart:
         _series(flawed, goal.cost, "", "neutral", hollow=True),
     ]
     if sweep.is_settled:
-        chosen = [_series([best], goal.cost, "recommended", "bound")] if best else []
+        chosen = [_series([best], goal.cost, "recommended", "together")] if best else []
         layers = [*_stretches(sweep), *layers, *chosen]
     return _along(sweep, _cost_title(sweep), "gradient evaluations", layers)
 
@@ -173,7 +173,9 @@ def _samples(sweep: Sweep, per: str) -> Chart:
 
 
 def _rates(sweep: Sweep) -> Chart:
-    layers: list[Layer] = [_series(sweep.points, "fitted_rate", "fitted (estimated)", "measured")]
+    layers: list[Layer] = [
+        _series(sweep.points, "fitted_rate", "fitted to P(not met) (estimated)", "measured")
+    ]
     values = [point.value for point in sweep.points]
     for status in ("certified", "regional", "estimated"):
         rates = [point.rate if point.status == status else np.nan for point in sweep.points]
@@ -181,7 +183,7 @@ def _rates(sweep: Sweep) -> Chart:
             colour: Colour = "neutral" if status == "estimated" else "bound"
             layers += [
                 Line(values, rates, "", colour, thin=True),
-                Points(values, rates, f"for ρ ({status})", colour, hollow=status != "certified"),
+                Points(values, rates, f"of E ρ ({status})", colour, hollow=status != "certified"),
             ]
     return _along(sweep, "Rate of contraction", "per unit time", layers)
 
@@ -209,7 +211,7 @@ def _heat(
     layers: list[Layer] = [Heat(_edges(across), _edges(up), cells, "log₁₀ " * log + label)]
     marks: tuple[tuple[str, Colour, bool], ...] = (
         *(("dearer", "neutral", True), ("ruled out", "warning", True)),
-        *(("as good", "bound", True), ("recommended", "bound", False)),
+        *(("as good", "together", True), ("recommended", "together", False)),
     )
     # Every point is marked, because a click goes to the nearest marker.
     kinds = ["ruled out" if sweep.goal.flaw(p) else sweep.verdict(p) for p in sweep.points]

@@ -30,13 +30,13 @@ _EFFORT = Effort(per_pair=1e5, per_pair_given=1e5, total=2.5e8, pairs=2048)
 _MOST_SECONDS = 8.0
 
 
-def _key_name(label: str, doc: str) -> Any:
-    return Key("", lambda _, name: str(name).strip(), label=label, doc=doc)
+def _key_name(blank: str, label: str, doc: str) -> Any:
+    return Key(blank, lambda _, name: str(name).strip() or blank, label=label, doc=doc)
 
 
 class Options(Goal):
-    over = _key_name("Sweep", "Any numeric key. Blank means the step size or the refresh rate.")
-    against = _key_name("Against", "A second numeric key, for a heat map.")
+    over = _key_name("auto", "Sweep", "Any numeric key, as in barrier; auto is the sampler's own.")
+    against = _key_name("none", "Against", "A second numeric key, for a heat map.")
     show = choice({"advice": (), "details": ()}, label="Show", doc="Which measures are drawn.")
 
 
@@ -54,7 +54,8 @@ def _clocks() -> Floats:
 def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
     own = next((key for key in SAMPLER_KEYS if key in scenario.keys), None)
     usual = own or next((key for key in numeric_keys(scenario) if "potential." in key), "dimension")
-    keys = (options.over or usual, *filter(None, [options.against]))
+    over = usual if options.over == "auto" else options.over
+    keys = (over,) if options.against == "none" else (over, options.against)
     goal = Goal(**{name: getattr(options, name) for name in Goal.declared()})
     swept = {key: Scenario.declared()[key].default for key in keys if key in SAMPLER_KEYS}
     base = scenario.replace(swept, metric=Metric())
@@ -80,7 +81,7 @@ def _text(sweep: Sweep, is_cut: bool) -> str:
         return (
             "Lagged pairs are running at each value. More of them go to the values near the best."
         )
-    sentences = [sweep.recommendation.reason.replace("_", r"\_").replace("*", r"\*")]
+    sentences = [sweep.recommendation.reason.replace("*", r"\*")]
     sentences += [landmark.conditions for landmark in sweep.landmarks]
     if "bias" in sweep.points[0].measures:
         sentences.append(r"The bias is how far $E[x_i\,\partial_iU]$ lies above the target's 1.")
