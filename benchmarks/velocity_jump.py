@@ -25,7 +25,7 @@ CHECKED = [
     {"formula": TYPED},
     {"formula": "norm(x)^1.5 + abs(x - y) + log(1 + exp(3x)) + tanh(4y) + atan(x y)"},
 ]
-CHECKED_EVENTS, PEER_EVENTS = 10**8, 100_000
+CHECKED_EVENTS, PEER_EVENTS = 10**8, 30_000
 # XLA's older CPU runtime runs the peer's loops about ten times as fast as its default one.
 PEER_FLAGS = "--xla_cpu_use_thunk_runtime=false --xla_cpu_multi_thread_eigen=false"
 
@@ -48,12 +48,10 @@ def peer_speed(name: str, d: int) -> float:
     import jax.numpy as jnp
     from pdmp_jax import BouncyParticle
 
-    jax.config.update("jax_enable_x64", True)
-
     def energy(x):
         if name == "quartic":
-            return 2 * (x[0] ** 2 - 1) ** 2 + 2 * x[1:] @ x[1:]
-        return x[0] ** 4 / 4 + (x[1] - x[0]) ** 2 / 2 + jnp.cos(2 * x[0]) + 2 * x[2:] @ x[2:]
+            return 2 * (x[0] ** 2 - 1) ** 2 + 2 * jnp.sum(x[1:] ** 2)
+        return x[0] ** 4 / 4 + (x[1] - x[0]) ** 2 / 2 + jnp.cos(2 * x[0]) + 2 * jnp.sum(x[2:] ** 2)
 
     sampler = BouncyParticle(d, jax.grad(energy), refresh_rate=1.0)
     # Only the times are kept, so that the peer does not pay for storing its path.
@@ -74,7 +72,7 @@ def checked_events() -> int:
         count, seed = 0, 0
         while count < CHECKED_EVENTS / len(scenarios):
             seed += 1
-            count += events(scenario.replace(coupling="independent", pairs=32, seed=seed))
+            count += events(scenario.replace(coupling="independent", pairs=16, seed=seed))
         total += count
     return total
 
@@ -83,7 +81,7 @@ def rows() -> Iterator[Row]:
     # XLA reads its flags once, so the peer gets a process of its own.
     peer = subprocess.run(
         [sys.executable, "-m", "benchmarks.velocity_jump"],
-        env=os.environ | {"XLA_FLAGS": PEER_FLAGS},
+        env=os.environ | {"XLA_FLAGS": PEER_FLAGS, "JAX_ENABLE_X64": "1"},
         stdout=subprocess.PIPE,
         check=True,
     )
