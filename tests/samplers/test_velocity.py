@@ -5,6 +5,7 @@ from scipy import integrate, stats
 from couplinglab import InputError, Scenario, certify, simulate
 from couplinglab.potentials.base import Potential
 from couplinglab.potentials.landscape import landscape
+from couplinglab.samplers.velocity import pace
 
 SAMPLERS = ("bps", "zig-zag", "random-bounce")
 LAWS = ("gaussian", "sphere", "ball")
@@ -176,6 +177,13 @@ def test_a_free_fall_runs_and_an_endless_rattle_is_refused():
     assert simulate(falling).diverged == 0
     with pytest.raises(InputError, match="would fit"):
         simulate(BPS.replace(formula="1e30 x^2", dimension=1, x0=0, y0=1e-15))
+
+
+@pytest.mark.parametrize("lag", [0.0, 1e-9, 32.0, 100.0])
+def test_the_cost_follows_the_work_done(lag):
+    scenario = BPS.replace(coupling="independent", lag=lag, dimension=30, pairs=32)
+    tasks = run(scenario, [20.0])[0].batch.flights["tasks"].sum(axis=1).mean()
+    assert 0.5 < pace(scenario) * (40 + lag) / tasks < 2
 
 
 def test_a_potential_without_a_proved_bound_is_refused():

@@ -17,9 +17,8 @@ def test_the_film_is_the_runs_own_pair_with_every_corner():
     assert film.velocities and film.met_at == meetings[pair]
     between = Replay(BPS, pair).points((film.times[1:] + film.times[:-1]) / 2)
     assert np.allclose(between, (film.path[1:] + film.path[:-1]) / 2, atol=1e-9)
-    (met,) = (mark for mark in film.marks if mark.text == "met")
-    (aim,) = (mark for mark in film.marks if mark.text == "aim" and mark.end == met.start)
-    assert met.start == film.met_at and aim.at == pytest.approx(met.at)
+    (aim,) = (mark for mark in film.marks if mark.text == "aim" and mark.end == film.met_at)
+    assert np.allclose(film.path[film.times == film.met_at], aim.at)
     assert {"spoilt by a bounce", "velocities not coupled"} <= {mark.text for mark in film.marks}
 
 

@@ -92,7 +92,7 @@ def test_the_thin_boxs_estimate_is_the_samplers_own_success_rate(width, dimensio
 def test_a_thin_box_slows_the_coupling_but_not_the_process():
     facts = VIEWS["thin-box"].final(BPS).facts
     assert (facts["slope_d2"], facts["slope_d5"]) == pytest.approx((1, 2), abs=0.15)
-    assert facts["time_between_successes"] > 1e4 and facts["relaxation_time"] < 1
+    assert facts["meeting_time"] > 50 and facts["relaxation_time"] < 1
     # In free flight E cos(πvt) = exp(−π²t²/2).
     free = relaxation_time(0.05, 3, 0.0)
     assert free.value == pytest.approx(np.sqrt(2) / np.pi, abs=1.2 * (free.high - free.low))

@@ -76,16 +76,15 @@ def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
                 "rate cap",
                 "E x²",
                 moment_layers,
-                log_x=True,
                 log_y=True,
                 picks=("rate_cap",),
             ),
         ],
         rf"{note}On a line with $v=\pm1$, a cap clips the slope of U: at cap {cap:g} the"
         f" equilibrium is **{own.error:.2g}** from the target in total variation. For speeds up to"
-        " 1 the error is"
-        r" at most $C\int(|U'|-\text{cap})_+e^{W-U}dx$, drawn here with the least $C$ that fits."
-        " That bound does not cover Gaussian velocities, whose fast flights reach any cap.",
+        r" 1 the error is at most $C\int(|U'|-\text{cap})_+e^{\sqrt{1+U}-U}dx$, drawn with the"
+        " least $C$ that fits. That does not cover Gaussian velocities, whose fast flights reach"
+        " any cap.",
         facts={
             "cap": cap,
             "error": own.error,

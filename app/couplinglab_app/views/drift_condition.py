@@ -20,7 +20,7 @@ _EXAMPLE = {
     "refresh_rate": 1.0,
     "rate_cap": np.inf,
 }
-_DIRECTION = "direction (0° is outwards)"
+_DIRECTION = "angle from outwards"
 
 
 class Options(Settings):
@@ -33,12 +33,12 @@ class Options(Settings):
 
 
 def _heat(title: str, values: Floats, reach: float, limit: float) -> Chart:
-    # Every third direction is enough for the eye. The bounce term grows without end, so all four
-    # maps are cut off at one level.
+    # Every third direction is enough for the eye. The bounce term grows without end, so the maps
+    # are cut off.
     shown = np.where(np.isfinite(values), values.clip(-limit, limit), np.nan)[1::3]
     rows, columns = shown.shape
     edges = np.linspace(0, reach, columns + 1), np.linspace(-180, 180, rows + 1)
-    return Chart(title, "distance |x|", _DIRECTION, [Heat(*edges, shown, signed=True)])
+    return Chart(title, "distance |x|", _DIRECTION, [Heat(*edges, shown, "LV/V", signed=True)])
 
 
 def _charts(terms: DriftTerms, reach: float) -> list[Chart]:
@@ -49,7 +49,7 @@ def _charts(terms: DriftTerms, reach: float) -> list[Chart]:
     ]
     edge = [
         Line(terms.directions, values[:, -1], name.lower(), colour, thin=True)
-        for (name, values), colour in zip(named.items(), SERIES, strict=False)
+        for (name, values), colour in zip(named.items(), SERIES[1:], strict=False)
     ]
     beyond = terms.holds_beyond
     return [
@@ -115,8 +115,8 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame]:
     )
     yield Frame(
         _charts(terms, options.reach),
-        rf"{note}For $V=e^{{kW}}\varphi(v\cdot\nabla W)$, transport pulls V down when flying"
-        f" inwards, bounces when flying outwards, and refreshment sideways. {verdict} {sentence}",
+        rf"{note}For $V=e^{{kW}}\varphi(v\cdot\nabla W)$, transport pulls V down (blue) flying"
+        f" inwards, bounces flying outwards, and refreshment sideways. {verdict} {sentence}",
         facts={
             "holds_beyond": beyond,
             "worst_at_edge": float(terms.worst[-1]),

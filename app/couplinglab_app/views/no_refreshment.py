@@ -11,8 +11,8 @@ from couplinglab.settings import Settings, number
 from couplinglab_app.charts.chart import Band, Chart, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
 
-_RATES, _RARE, _HIGHEST = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0), 0.02, 20.0
-_LIMITS = (-3.6, 3.6)
+_RATES, _HIGHEST = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0), 20.0
+_LIMITS = (-3.2, 3.2)
 
 
 class Options(Settings):
@@ -28,8 +28,8 @@ def _path_chart(path: Orbit, title: str) -> Chart:
 
 def _draw(scenario: Scenario, options: Options) -> Iterator[Frame]:
     own, duration = min(scenario.refresh_rate, _HIGHEST), options.flight_time
-    paths = [orbit(scenario, rate, duration) for rate in (0.0, _RARE, own)]
-    titles = ("No refreshment", f"Refresh rate {_RARE:g}", f"Your refresh rate, {own:g}")
+    paths = [orbit(scenario, rate, duration) for rate in (0.0, own)]
+    titles = ("No refreshment", f"Your refresh rate, {own:g}")
     filling = disc_filling(scenario, (0.0, own, *_RATES), duration)
     filled, (low, high) = filling.filled, filling.band
     curve = Chart(

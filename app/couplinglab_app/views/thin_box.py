@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from couplinglab import Scenario
-from couplinglab.analysis.thin_box import Estimate, attempt_success, relaxation_time
+from couplinglab.analysis.thin_box import Estimate, attempt_success, meeting_time, relaxation_time
 from couplinglab.arrays import Floats
 from couplinglab.samplers.velocity import is_velocity_jump
 from couplinglab_app.charts.chart import SERIES, Band, Chart, Layer, Line, Points
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
 
 _WIDTHS, _DIMENSIONS = np.geomspace(0.01, 1, 7), (2, 3, 5)
+_LIMITS = (0.008, 1.25)
 _SWEPT = np.arange(2, 9)
 _CHANCE = "chance that an attempt succeeds"
 
@@ -44,11 +45,19 @@ def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
         Points(_SWEPT, swept[0], "measured", low=swept[1], high=swept[2]),
         Line(_SWEPT, swept[0, 0] * width ** (_SWEPT - 2), "the proof's εᵈ⁻¹", "neutral", "dashed"),
     ]
-    waits = 1 / (rate * chances[d])
-    wait = float(f"{waits[0, 0]:.2g}")
+    yield None
+    # The thinnest box has too many bounces to follow until its pairs meet.
+    followed = _WIDTHS[1:]
+    estimates, censored = zip(
+        *(meeting_time(each, d, rate, seed) for each in followed), strict=True
+    )
+    meeting = _columns(estimates)
+    exact, at_least = (
+        np.where(np.equal(censored, flag), meeting, np.nan) for flag in (False, True)
+    )
     times: list[Layer] = [
-        Band(_WIDTHS, waits[2], waits[1], colour=SERIES[2]),
-        Line(_WIDTHS, waits[0], "between successes", SERIES[2]),
+        Points(followed, exact[0], "to meet", "c", exact[1], exact[2]),
+        Points(followed, at_least[0], "at least", "c", at_least[1], at_least[2], hollow=True),
         Points(_WIDTHS, relaxation[0], "to relax", low=relaxation[1], high=relaxation[2]),
         Line(_WIDTHS, np.sqrt(1 + (d - 1) * _WIDTHS), "√(1 + (d − 1)ε)", "neutral", "dotted"),
     ]
@@ -58,26 +67,28 @@ def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
     }
     yield Frame(
         [
-            Chart("Thinner", "width ε", _CHANCE, by_width, log_x=True, log_y=True),
+            Chart("Thinner", "width ε", _CHANCE, by_width, True, True, _LIMITS),
             Chart(
                 f"More dimensions, ε = {width:g}", "dimension d", _CHANCE, by_dimension, log_y=True
             ),
-            Chart(f"Meeting and mixing, d = {d}", "width ε", "time", times, log_x=True, log_y=True),
+            Chart(f"Meeting and mixing, d = {d}", "width ε", "time", times, True, True, _LIMITS),
         ],
         r"In the box $[0,1]\times[0,\varepsilon]^{d-1}$ a bounce can only spoil an attempt. The"
         r" proof's bound shrinks like $\varepsilon^{d-1}$ (its shape is drawn, not its size), and"
         r" the measured chance like $\varepsilon^{\min(d-1,2)}$, with a logarithm at d = 3. At"
-        f" ε = 0.01 and d = {d} a success takes a time of about {wait:,.0f}, yet the process"
-        f" relaxes in {relaxation[0, 0]:.2f}: **the coupling is slow, not the sampler**."
+        f" ε = {followed[0]:.2g} and d = {d} meeting takes {'at least ' * censored[0]}"
+        f"{meeting[0, 0]:.0f} on average, yet the process relaxes in {relaxation[0, 1]:.2f}:"
+        " **the coupling is slow, not the sampler**."
         f" Velocities are Gaussian, starts uniform, and the refresh rate is {rate:g}.",
         facts={
             **{f"slope_d{each}": slope for each, slope in slopes.items()},
-            "time_between_successes": float(waits[0, 0]),
-            "relaxation_time": float(relaxation[0, 0]),
+            "meeting_time": float(meeting[0, 0]),
+            "meeting_censored": censored[0],
+            "relaxation_time": float(relaxation[0, 1]),
         },
         labels={
-            **{f"slope_d{each}": f"Power of ε, d = {each}" for each in slopes},
-            "time_between_successes": "Time to a success, ε = 0.01",
+            **{f"slope_d{each}": f"Slope, d = {each}" for each in slopes},
+            "meeting_time": "Time to meet" + ", at least" * censored[0],
             "relaxation_time": "Time to relax",
         },
         actions=() if on_box else (Action("Put the box on the stage", {"potential": "box"}),),

@@ -75,13 +75,14 @@ def disc_filling(
 ) -> DiscFilling:
     """How well runs of this `duration` fill the discs that their first flights leave out."""
     radii = _first_flights(scenario)[0]
-    mass, times = -np.expm1(-(radii**2) / 2).mean(), np.linspace(0, duration, _LOOKS + 1)[1:]
+    masses, times = -np.expm1(-(radii**2) / 2), np.linspace(0, duration, _LOOKS + 1)[1:]
     rows = []
     for rate in refresh_rates:
         run = _on_gaussian(scenario, rate)
         points = run.process.start(run, range(_RUNS)).advance(times, 2).positions[:, 0]
-        rows.append((np.linalg.norm(points, axis=2) < radii * (1 - 1e-6)).mean(axis=0) / mass)
-    shares = np.array(rows)
-    filled, variances = shares.mean(axis=1), shares.var(axis=1, ddof=1) / _RUNS
+        rows.append((np.linalg.norm(points, axis=2) < radii * (1 - 1e-6)).mean(axis=0))
+    shares, masses = np.array(rows) / masses.mean(), masses / masses.mean()
+    filled = shares.mean(axis=1)
+    variances = (shares - np.outer(filled, masses)).var(axis=1, ddof=1) / _RUNS
     band = mean_band(filled, variances, np.full_like(filled, 1 / _RUNS))
     return DiscFilling(np.array(refresh_rates), filled, band)

@@ -14,6 +14,7 @@ from couplinglab.arrays import Floats
 from couplinglab.scenario import Scenario
 
 _SAMPLES, _RUNS, _LOOKS = 16_000, 512, 100
+_MEETING_PAIRS, _HORIZON = 48, 400.0
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,11 @@ class Estimate:
     value: float
     low: float
     high: float
+
+
+def _estimate(values: Floats) -> Estimate:
+    mean, error = float(values.mean()), float(values.std(ddof=1)) / math.sqrt(len(values))
+    return Estimate(mean, max(mean - 1.96 * error, 0.0), mean + 1.96 * error)
 
 
 def attempt_success(width: float, dimension: int, refresh_rate: float, seed: int = 1) -> Estimate:
@@ -50,20 +56,35 @@ def attempt_success(width: float, dimension: int, refresh_rate: float, seed: int
     v = ndtri(below + inside * random.random(x.shape))
     other = v + (x - y) / tau[:, None]
     coupled = np.exp(np.minimum((v**2 - other**2).sum(axis=1) / 2, 0))
-    chances = weights * inside.prod(axis=1) * coupled
-    mean, error = float(chances.mean()), float(chances.std(ddof=1)) / math.sqrt(_SAMPLES)
-    return Estimate(mean, max(mean - 1.96 * error, 0.0), mean + 1.96 * error)
+    return _estimate(weights * inside.prod(axis=1) * coupled)
+
+
+def _box(width: float, dimension: int, refresh_rate: float, seed: int) -> Scenario:
+    box = {"name": "box", "width": width}
+    return Scenario(
+        sampler="bps", potential=box, dimension=dimension, refresh_rate=refresh_rate, seed=seed
+    )
+
+
+def meeting_time(
+    width: float, dimension: int, refresh_rate: float, seed: int = 1
+) -> tuple[Estimate, bool]:
+    """The mean meeting time from uniform starts, and whether censoring makes it a lower bound.
+
+    It is far below 1/(`refresh_rate` × the chance of a success), because attempts are dependent:
+    flat walls fold both flights alike, so one that is coupled but spoilt still closes the gap.
+    """
+    scenario = _box(width, dimension, refresh_rate, seed).replace(start_spread=100.0)
+    pairs = scenario.process.start(scenario, range(_MEETING_PAIRS))
+    pairs.advance(np.array([_HORIZON]))
+    times = pairs.outcome().meeting_times
+    return _estimate(np.minimum(times, _HORIZON)), bool(np.isinf(times).any())
 
 
 def relaxation_time(width: float, dimension: int, refresh_rate: float, seed: int = 1) -> Estimate:
     """When the mean of cos πx₁, the slowest mode, has fallen to 1/e from a start at one end."""
-    scenario = Scenario(
-        **{"sampler": "bps", "coupling": "independent", "x0": 0.0, "y0": 0.0},
-        potential={"name": "box", "width": width},
-        dimension=dimension,
-        refresh_rate=refresh_rate,
-        seed=seed,
-    )
+    scenario = _box(width, dimension, refresh_rate, seed)
+    scenario = scenario.replace(coupling="independent", x0=0.0, y0=0.0)
     # About twice the answer, both in free flight and in the diffusive limit.
     times = np.linspace(0, 1 + refresh_rate / 5, _LOOKS + 1)
     seen = scenario.process.start(scenario, range(_RUNS)).advance(times, 1)

@@ -102,10 +102,7 @@ class VelocityJump(Sampler):
         return VelocityEnsemble(scenario, pairs, rule)
 
     def inequality(self, scenario: Scenario) -> str:
-        return (
-            "Velocity-jump samplers are proved ergodic by a drift condition, which gives no"
-            " explicit rate. The rate of decay here is estimated."
-        )
+        return "The drift condition gives no explicit rate, so the decay here is estimated."
 
     def explain(self, scenario: Scenario, pair: int, time: float) -> Moment:
         return explain_event(scenario, pair, time, pace(scenario))
@@ -129,6 +126,11 @@ class VelocityJump(Sampler):
                 "With v = ±1 the two cross, but are never at one point when their shared clock"
                 " rings, so pairs never meet. Try Gaussian velocities."
             )
+        elif scenario.potential.has_walls and scenario.velocity != "sphere":
+            notes.append(
+                "Flat walls fold both flights alike, so even a spoilt attempt closes the gap. The"
+                " pair counts as met only after an attempt with no bounce."
+            )
         if math.isfinite(scenario.rate_cap) and not scenario.potential.has_walls:
             notes.append("With a capped bounce rate the equilibrium is not the target.")
         return notes
@@ -142,7 +144,7 @@ class VelocityJump(Sampler):
 class BouncyParticle(VelocityJump):
     """Peters and de With (2012); Bouchard-Côté, Vollmer and Doucet (2018)."""
 
-    name, title, menu_order = "bps", "Bouncy Particle Sampler", 50
+    name, title, menu_order = "bps", "Bouncy particle", 50
     aliases = ("bouncy", "bouncy-particle", "bouncy-particle-sampler")
     update_tex = r"v'=v-2(v\cdot n)\,n\text{ at rate }(v\cdot\nabla U)_+"
     bounce = Bounce.REFLECT

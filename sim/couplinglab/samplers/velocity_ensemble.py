@@ -84,10 +84,11 @@ class VelocityEnsemble:
 
     def pace(self) -> float:
         """The most tasks that a process has done per unit time, until now or until it ran out."""
-        flights, rule = self.batch.flights, self._rule
+        # With a lag both start alike, and Y may have had no time at all.
+        rule = self._rule
+        flights = self.batch.flights[:, : 1 if rule.origin else 2]
         reached = np.where(flights["tasks"] > rule.patience, flights["time"], self._time)
-        spans = np.maximum(reached - (rule.origin, 0.0), 1e-12)
-        return float((flights["tasks"] / spans).max())
+        return float((flights["tasks"] / np.maximum(reached - rule.origin, 1e-12)).max())
 
     def outcome(self) -> Outcome:
         seen = self.advance(np.array([self._time]), self.batch.vectors.shape[3])

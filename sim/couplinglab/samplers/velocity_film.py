@@ -68,7 +68,7 @@ def on_stage(point: Floats) -> tuple[float, ...]:
 def bounce_marks(scenario: Scenario, event: Any, point: Floats, role: Role) -> list[Mark]:
     """What was bounced off: the level set's tangent, or the mirror of one coordinate."""
     if scenario.dimension == 1:
-        return [Mark("dot", role, on_stage(point))]
+        return [Mark("ring", role, on_stage(point))]
     flipped = event["detail"]
     normal = np.arange(2) == flipped if flipped >= 0 else scenario.potential.evaluate(point)[1][:2]
     if not (length := math.hypot(*normal)) > 0:
@@ -117,13 +117,10 @@ def _marks(replay: Replay, events: Any, points: Floats, met_at: float, linger: f
         return np.flatnonzero(events["kind"] == kind)[:_MOST_MARKS]
 
     marks = list(islice(_attempts(events, points, linger), _MOST_MARKS))
-    for at in of_kind(Kind.MET):
-        met = Mark("ring", "together", on_stage(points[at, 0]), text=ENDING_NAMES[Kind.MET])
-        marks += lingering([met], events[at])
     for at in of_kind(Kind.REFRESHMENT):
         event = events[at]
-        ring = Mark("ring", role_of(event, met_at), on_stage(points[at, event["chain"]]))
-        marks += lingering([ring], event)
+        dot = Mark("dot", role_of(event, met_at), on_stage(points[at, event["chain"]]))
+        marks += lingering([dot], event)
     bounces = events[of_kind(Kind.BOUNCE)]
     for event, whole in zip(bounces, replay.points(bounces["time"]), strict=True):
         point, role = whole[event["chain"]], role_of(event, met_at)

@@ -27,7 +27,7 @@ _NAMES = {"x": "X", "y": "Y", "together": "The pair"}
 _ENDINGS = {
     Kind.MET: "Neither bounced, so they are at one point and take one velocity: they have met.",
     Kind.NOT_COUPLED: "",
-    Kind.SPOILT: "The attempt was spoilt by a bounce.",
+    Kind.SPOILT: "A bounce spoilt the last attempt.",
 }
 _NODES = 400
 
@@ -70,7 +70,7 @@ def _bounce_words(scenario: Scenario, event: Any, who: str, budget: float) -> st
 def _refreshment(present: Any, points: Floats, role: Role) -> tuple[list[Mark], list[str]]:
     refreshed = present[present["kind"] == Kind.REFRESHMENT]
     roles: tuple[Role, ...] = ("x", "y") if len(refreshed) > 1 else (role,)
-    marks = [Mark("ring", r, on_stage(points[int(r == "y")])) for r in roles]
+    marks = [Mark("ring", each, on_stage(points[int(each == "y")])) for each in roles]
     words = ["The shared clock rings." if roles[1:] else f"{_NAMES[role]} draws a new velocity."]
     for kind in present["kind"][present["kind"] >= Kind.MET]:
         words.append(_ENDINGS[kind])
@@ -81,7 +81,7 @@ def _refreshment(present: Any, points: Floats, role: Role) -> tuple[list[Mark], 
         words.append(
             f"Both aim at one point, for t = {aims[0]['arrival']:.2f}."
             if aims[0]["detail"]
-            else "Their new velocities could not be coupled, so Y takes the mirror image of X's."
+            else "The new velocities are not coupled: Y's mirrors X's."
         )
     return marks, words
 
