@@ -23,7 +23,7 @@ def test_the_film_is_the_runs_own_pair_with_every_corner():
 
 
 def test_a_bounce_is_marked_by_the_tangent_of_the_level_set():
-    film = BPS.process.film(BPS, 0, 20.0)
+    film = BPS.process.film(BPS.replace(coupling="independent"), 0, 20.0)
     lines = np.array([(m.at, m.to) for m in film.marks if m.kind == "dashed" and m.role == "x"])
     gradients = BPS.potential.evaluate(lines.mean(axis=1))[1]
     assert len(lines) > 5

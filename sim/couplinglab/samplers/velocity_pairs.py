@@ -12,6 +12,7 @@ import numpy as np
 from couplinglab.arrays import Floats, Words
 from couplinglab.engine.jit import LANES, inline, kernel
 from couplinglab.engine.streams import exponential, next_word
+from couplinglab.formulas.enclosures import FORMS
 from couplinglab.potentials.rays import Ray
 from couplinglab.samplers import velocity_draws as draws
 from couplinglab.samplers.velocity_draws import Law
@@ -174,24 +175,7 @@ def advance_pairs(
 ) -> None:
     """Run each pair through `times`. Looking at a pair does not change what it does."""
     d, kept = batch.vectors.shape[3], positions.shape[3]
-    _advance(
-        ray, rule, batch, times, distances, positions, log, np.zeros(3 * d + 5), np.zeros(d), kept
-    )
-
-
-@inline
-def _advance(
-    ray: Ray,
-    rule: Rule,
-    batch: Batch,
-    times: Floats,
-    distances: Floats,
-    positions: Floats,
-    log: Log,
-    work: Floats,
-    gap: Floats,
-    kept: int,
-) -> None:
+    work, gap = np.zeros(FORMS + 3 * d), np.zeros(d)
     for k in range(len(batch.pairs)):
         pair, flights, vectors = batch.pairs[k], batch.flights[k], batch.vectors[k]
         block, lane = divmod(batch.first_lane + k, LANES)
