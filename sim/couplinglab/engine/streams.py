@@ -21,7 +21,8 @@ def seeded_streams(seed: int, blocks: range, per_block: int) -> Words:
     streams[:, :, 3 * LANES :] = 1
     for row, block in zip(streams, blocks, strict=True):
         sequence = np.random.SeedSequence(seed, spawn_key=(block,))
-        words = sequence.generate_state(per_block * 3 * LANES, np.uint64)
+        # A generator gives this many words ten times as fast as the sequence itself.
+        words = np.random.PCG64(sequence).random_raw(per_block * 3 * LANES)
         row[:, : 3 * LANES] = words.reshape(per_block, -1)
     _warm_up(streams.reshape(-1, 4 * LANES))
     return streams
