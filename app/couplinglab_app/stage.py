@@ -93,6 +93,11 @@ def backdrop_for(scenario: Scenario, frame: Box) -> Backdrop:
     return backdrop(scenario.potential, _drawn_dimension(scenario), frame)
 
 
+def opening_pair(scenario: Scenario) -> int:
+    """Any would do. In the default scenario this one meets after a few seconds of playing."""
+    return min(18, scenario.pairs - 1)
+
+
 def pace(scenario: Scenario) -> float:
     """The time that passes in a second of playing."""
     return scenario.duration / min(max(scenario.duration, 6.0), 60.0)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from couplinglab.arrays import Integers
 from couplinglab_app.charts.chart import Chart, Heat, Points
 from couplinglab_app.charts.shapes import (
+    Limits,
     Shape,
     floats,
     heat_palette,
@@ -28,13 +29,22 @@ def describe(chart: Chart) -> dict[str, Any]:
     targets = _targets(chart) if chart.picks else []
     return {
         "title": chart.title,
-        "x": {"label": chart.x_label, "log": chart.log_x, "limits": x_limits},
-        "y": {"label": chart.y_label, "log": chart.log_y, "limits": y_limits},
+        "x": _axis(chart.x_label, chart.log_x, x_limits),
+        "y": _axis(chart.y_label, chart.log_y, y_limits),
         "square": chart.square,
         "shapes": images + [_compact(shape) for shape in shapes(chart)],
         "picks": chart.picks if targets else (),
         "targets": targets,
     }
+
+
+def _axis(label: str, log: bool, ends: Limits) -> dict[str, Any]:
+    """Bokeh ticks a short log axis as if it were linear, so it is given its ticks."""
+    ticks = None
+    if log and 4 < ends[1] / ends[0] < 150:
+        decade = 10 ** np.floor(np.log10(ends[0]))
+        ticks = (decade * np.outer(10.0 ** np.arange(4), [1, 2, 5])).ravel().tolist()
+    return {"label": label, "log": log, "limits": ends, "ticks": ticks}
 
 
 def _compact(shape: Shape) -> dict[str, Any]:

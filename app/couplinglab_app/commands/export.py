@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--view", default="", metavar="NAME", help="export a view's plots, not the decay plot")
     add("--option", action="append", default=[], metavar="KEY=VALUE", help="set a view's control")
     add("--chart", type=int, metavar="N", help="only the view's Nth plot")
-    add("--pair", type=int, default=1, metavar="N", help="the pair to feature on the stage")
+    add("--pair", type=int, metavar="N", help="the pair to feature on the stage")
     terminal.add_threads_argument(parser)
 
 
@@ -31,13 +31,16 @@ def main(arguments: argparse.Namespace) -> None:
     from couplinglab_app.exports import formats
     from couplinglab_app.exports.subject import Subject
     from couplinglab_app.page.store import Place
+    from couplinglab_app.stage import opening_pair
     from couplinglab_app.views.base import VIEWS, view_for
 
     scenario, output = terminal.scenario_from(arguments), arguments.output
     formats.extension(output.suffix)
     if not output.parent.is_dir():
         raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
-    pair = read_number("--pair", arguments.pair, (1, scenario.pairs), whole=True) - 1
+    pair = opening_pair(scenario)
+    if arguments.pair is not None:
+        pair = read_number("--pair", arguments.pair, (1, scenario.pairs), whole=True) - 1
     if arguments.view:
         options = terminal.assignments(arguments.option, "--option")
         place = Place(scenario).viewing(view_for(scenario, arguments.view).name, options)

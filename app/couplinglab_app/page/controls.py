@@ -94,5 +94,5 @@ def control_groups(scenario: Scenario) -> list[dict[str, Any]]:
         {"title": "Potential", "fields": shape},
         {"title": "Start", "fields": starts},
         {"title": "Run", "fields": [own(name) for name in _RUN_KEYS]},
-        {"title": "Added to ρ while apart", "fields": metric},
+        {"title": "Metric", "fields": metric},
     ]

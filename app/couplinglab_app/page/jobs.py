@@ -63,18 +63,17 @@ class Job:
         except Exception as fault:
             _log.exception("A computation failed")
             error = InputError(f"This could not be computed: {type(fault).__name__}: {fault}")
-        soon(jobs.loop, self._finish, jobs, error)
+        soon(jobs.loop, self._finish, error)
 
     def _report(self, result: Any) -> None:
         self.latest = self.latest if result is None else result
         for lane in list(self.lanes):
             lane.hear(result)
 
-    def _finish(self, jobs: "Jobs", error: InputError | None) -> None:
+    def _finish(self, error: InputError | None) -> None:
         self.done, self.error, self.size = True, error, _bytes_in(self.latest)
         for lane in list(self.lanes):
             lane.hear(None)
-        jobs.trim()
 
 
 class Jobs:
@@ -96,10 +95,15 @@ class Jobs:
         if not job.lanes and (not job.done or job.error or not lane.keeps):
             job.cancelled = True
             self._jobs.pop(job.key, None)
+        self._trim()
 
-    def trim(self) -> None:
+    @property
+    def kept_bytes(self) -> int:
+        return sum(job.size for job in self._jobs.values() if not job.lanes)
+
+    def _trim(self) -> None:
         idle = [job for job in self._jobs.values() if not job.lanes]
-        while idle and (len(idle) > MAX_KEPT_JOBS or sum(j.size for j in idle) > MAX_KEPT_BYTES):
+        while idle and (len(idle) > MAX_KEPT_JOBS or self.kept_bytes > MAX_KEPT_BYTES):
             del self._jobs[idle.pop(0).key]
 
 

@@ -11,6 +11,7 @@ from couplinglab_app.page import feeds
 from couplinglab_app.page.jobs import Lane
 from couplinglab_app.page.site import Site, TooManyPairs
 from couplinglab_app.page.store import Place, Store
+from couplinglab_app.stage import opening_pair
 from couplinglab_app.wire import pack
 
 MAX_HISTORY, MAX_PINS = 100, 4
@@ -32,7 +33,7 @@ class Move(NamedTuple):
 class Lab:
     """`channels` holds the latest payload of each, so that a newcomer can be brought up to date."""
 
-    def __init__(self, site: Site, place: Place) -> None:
+    def __init__(self, site: Site, place: Place, copying: Store | None = None) -> None:
         self.site, self.store = site, Store()
         self.channels: dict[str, str] = {}
         self.listeners: set[Listener] = set()
@@ -43,12 +44,21 @@ class Lab:
         self.stage, self.view = feeds.StageFeed(self), feeds.ViewFeed(self)
         for feed in (feeds.ProofFeed, feeds.RunFeed, feeds.DecayFeed, feeds.LessonFeed):
             feed(self)
-        self.go(Move(place))
+        self._move = Move(place)
+        if copying and copying.place == place:
+            # It has been admitted already, and its results are still among the shared jobs.
+            self.store.param.update(place=place, pair=copying.pair, pins=copying.pins)
+        else:
+            self.go(self._move)
 
     @property
     def wanted(self) -> Place:
         """The place last asked for. It becomes the store's once it has been admitted."""
         return self._move.place
+
+    @property
+    def busy(self) -> bool:
+        return any(lane.busy for lane in self._lanes)
 
     def lane(
         self,
@@ -93,6 +103,8 @@ class Lab:
     def _admit(self, move: Move) -> None:
         store, earlier = self.store, self.store.place
         changes: dict[str, Any] = {"place": move.place}
+        if not earlier or earlier.scenario.simulated != move.place.scenario.simulated:
+            changes["pair"] = opening_pair(move.place.scenario)
         if earlier:
             self.publish("notice", "null")
             changes["keep_address"] = False
@@ -100,8 +112,6 @@ class Lab:
                 if not (move.undoing or (move.gesture and move.gesture == self._gesture)):
                     changes["history"] = (*store.history[-MAX_HISTORY:], earlier)
                 self._gesture = move.gesture
-            if earlier.scenario.simulated != move.place.scenario.simulated:
-                changes["pair"] = 0
         self.publish("checking", pack(move is not self._move))
         store.param.update(changes)
 

@@ -144,8 +144,7 @@ class Visit:
     def break_away(self) -> None:
         if self.outbox.following:
             shown = self.lab.store
-            self._enter(Lab(self.site, self.lab.wanted))
-            self.lab.store.param.update(pair=shown.pair, pins=shown.pins, frame=shown.frame)
+            self._enter(Lab(self.site, self.lab.wanted, copying=shown))
 
     @command(steers=False)
     def rejoin(self) -> None:

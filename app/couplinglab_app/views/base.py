@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from couplinglab import InputError, Scenario
+from couplinglab.display import Displayable
 from couplinglab.registry import Registry
 from couplinglab.settings import Settings
 from couplinglab_app.charts.chart import Chart
@@ -23,7 +24,7 @@ class Action:
 
 
 @dataclass(frozen=True)
-class Frame:
+class Frame(Displayable):
     """What a view shows at one moment.
 
     `text` says what to look at, in Markdown with $TeX$. `facts` are its headline values, under

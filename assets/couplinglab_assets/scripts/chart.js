@@ -73,6 +73,13 @@ export class ChartView {
     this.shownFrame = frame;
     for (const [name, axis] of Object.entries(this.axes)) {
       axis.axis_label = chart[name].label || null;
+      const { ticks } = chart[name];
+      if (String(ticks) !== this.ticks[name]) {
+        axis.ticker = ticks ? make("FixedTicker", { ticks }) : make(chart[name].log ? "LogTicker" : "BasicTicker", { desired_num_ticks: 5 });
+        this.grids[name].ticker = axis.ticker;
+        if (chart[name].log) axis.formatter = ticks ? make("CustomJSTickFormatter", { code: "return String(+tick.toPrecision(1))" }) : make("LogTickFormatter", { min_exponent: 3 });
+      }
+      this.ticks[name] = String(ticks);
       if (!this.frozen) this.plot[`${name}_range`].setv({ start: chart[name].limits[0], end: chart[name].limits[1] });
     }
     // Renderers are kept where the style is the same, since new ones are slow to build.
@@ -103,7 +110,7 @@ export class ChartView {
       background_fill_color: null, border_fill_color: null, outline_line_color: null,
     });
     this.area.classList.toggle("square", chart.square);
-    this.axes = {};
+    Object.assign(this, { axes: {}, grids: {}, ticks: {} });
     for (const [dimension, [name, side]] of [["x", "below"], ["y", "left"]].entries()) {
       const axis = (this.axes[name] = make(`${kind(chart[name])}Axis`, {
         axis_line_color: colours.line, major_tick_line_color: null, minor_tick_line_color: null, major_tick_out: 0, minor_tick_out: 0,
@@ -111,10 +118,9 @@ export class ChartView {
         axis_label_text_color: colours.muted, axis_label_text_font_size: `${12 * scale}px`, axis_label_text_font: font,
         axis_label_text_font_style: "normal", axis_label_standoff: 3,
       }));
-      axis.ticker.desired_num_ticks = 5;
-      if (chart[name].log) axis.formatter.min_exponent = 3;
+      this.grids[name] = make("Grid", { dimension, grid_line_color: colours.grid });
       this.plot.add_layout(axis, side);
-      this.plot.add_layout(make("Grid", { dimension, ticker: axis.ticker, grid_line_color: colours.grid }));
+      this.plot.add_layout(this.grids[name]);
     }
     this.renderers = [];
   }

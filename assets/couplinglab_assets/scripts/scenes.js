@@ -110,7 +110,7 @@ export class LineScene {
       brush.line([[left, floor], [left, height - 2 * margin]], "grid", 1, 1);
       brush.text(tickLabel(x), [left, height - margin], "muted", 0.9, "center", 11);
     }
-    brush.text("U(x)", [width / 2, 1.4 * margin], "muted");
+    brush.text("U(x)", [margin * 0.7, floor - margin], "muted", 1, "left");
     brush.text("x", [width - 1.2 * margin, height - margin], "muted");
   }
 

@@ -97,6 +97,7 @@ export class Stage {
   load(data) {
     const film = new Film(data);
     this.player.load(film);
+    this.el.classList.toggle("on-line", film.axes === 1);
     setText(this.el.querySelector("h2"), film.title);
     this.key.replaceChildren(...[
       keyEntry("points", "x", "X"), keyEntry("diamond", "y", "Y"), keyEntry("points", "together", film.threads ? "together" : "met"),

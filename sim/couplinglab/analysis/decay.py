@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from couplinglab.analysis.bands import mean_band, share_band
 from couplinglab.arrays import Floats, Integers
+from couplinglab.display import Displayable
 from couplinglab.engine.recording import Recording
 from couplinglab.errors import InputError
 from couplinglab.theory.certificate import Certificate, certify
@@ -36,8 +37,8 @@ class Fit:
     values: tuple[float, float]
 
 
-@dataclass(frozen=True, eq=False)
-class Decay:
+@dataclass(frozen=True, eq=False, repr=False)
+class Decay(Displayable):
     """`mean_rho` bounds the Kantorovich distance W_ρ from above, and `unmet` total variation."""
 
     recording: Recording

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from couplinglab.arrays import Floats, Integers
+from couplinglab.display import Displayable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Recording:
+class Recording(Displayable):
     """The statistics of the first `pairs` pairs of a scenario, at each of `time`.
 
     Lost pairs are never dropped: once there are any, means are infinite and moments are NaN.

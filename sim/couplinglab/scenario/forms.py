@@ -81,5 +81,7 @@ def read_link(link: str) -> dict[str, Any]:
         raise InputError("The link is cut short. Copy all of it, up to its final '&end=1'.")
     others = (_OPENING, _CLOSING, *PAGE_KEYS)
     return read_assignments(
-        (key, text) for key, text in pairs if key not in others and not key.startswith("utm_")
+        (key, text)
+        for key, text in pairs
+        if key not in others and not key.startswith(("view.", "utm_"))
     )

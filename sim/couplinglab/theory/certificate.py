@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from couplinglab.arrays import Floats
+from couplinglab.display import Displayable
 from couplinglab.theory.concave import LINEAR, Concave
 from couplinglab.theory.diffusion import DiffusionInequality
 from couplinglab.theory.geometry import Geometry, geometry_of
@@ -33,7 +34,7 @@ class Fallback:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Certificate:
+class Certificate(Displayable):
     """`rate` is per unit time. It can be negative, and is None where no inequality applies."""
 
     scenario: Scenario

@@ -53,10 +53,11 @@ def optimised_handles(proof: Inequality) -> Floats:
     if proof.best is None or proof.best.f.bends.max() * proof.reach < 1e-3:
         return np.column_stack([np.linspace(0, proof.reach / 2, COUNT), np.zeros(COUNT)])
     best, rate = proof.best
-    # Begin with handles over the stretch in which the best f loses most of its slope.
-    fallen = best.slopes <= best.slopes[-1] ** 0.75
-    span = float(best.nodes[min(fallen.argmax(), len(fallen) // 2)]) or proof.reach / 2
-    radii = np.linspace(0, span, COUNT)
+    # Begin with handles over the hump of the best f's bend.
+    grid = np.linspace(0, 0.7 * proof.reach, 200)[1:]
+    tall = best.bend(grid) >= 0.25 * best.bend(grid).max()
+    span = float(grid[tall][-1]) * 1.1
+    radii = span * np.linspace(0, 1, COUNT) ** 1.25
     height = float(best.bend(radii).max()) or 1 / span
     # The inequality is checked at places that move with the handles, and beyond them.
     places = np.concatenate([[1e-3], np.linspace(0, COUNT - 1, 6 * (COUNT - 1) + 1)[1:]])
@@ -73,17 +74,26 @@ def optimised_handles(proof: Inequality) -> Floats:
         f = Concave.from_handles(handles, 12)
         # In units of bend, which keeps the problem well scaled.
         excess = proof.local_rates(f, r) - rate * values[-1]
-        return np.tanh(excess * (f(r) + proof.jump) / (f.slope(r) + 1e-300) / (8 * height))
+        return np.arcsinh(excess * (f(r) + proof.jump) / (f.slope(r) + 1e-300) / (8 * height))
 
-    start = np.concatenate([np.diff(radii) / span, 1.1 * best.bend(radii) / height, [0.5]])
+    def loss(values: Floats) -> float:
+        # Of handles that prove about the same rate, those near the best f's bend look best.
+        r, bends = unpack(values).T
+        uneven = np.diff(np.log(values[: COUNT - 1]))
+        return (
+            -values[-1]
+            + 0.5 * np.mean(((bends - best.bend(r)) / height) ** 2)
+            + 0.01 * np.mean(uneven**2)
+        )
+
+    start = np.concatenate([np.diff(radii) / span, 1.05 * best.bend(radii) / height, [0.5]])
     found = minimize(
-        lambda values: -values[-1],
+        loss,
         start,
-        jac=lambda values: -np.eye(len(values))[-1],
         method="SLSQP",
-        bounds=[(0.06, 0.6)] * (COUNT - 1) + [(0, 8)] * COUNT + [(-10, 1.1)],
+        bounds=[(0.08, 0.4)] * (COUNT - 1) + [(0, 8)] * COUNT + [(-10, 1.1)],
         constraints={"type": "ineq", "fun": margins},
-        options={"maxiter": 24, "ftol": 1e-3},
+        options={"maxiter": 24, "ftol": 3e-4},
     )
     return unpack(found.x)
 

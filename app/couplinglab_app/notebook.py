@@ -1,0 +1,72 @@
+"""Plots and the dashboard for scripts and notebooks."""
+
+from functools import cache
+from typing import Any
+
+from couplinglab import Certificate, Decay, Mixing, Recording, Scenario, Sweep, decay
+from couplinglab_app.charts.chart import Chart
+from couplinglab_app.charts.decay import decay_chart
+from couplinglab_app.charts.holoviews import Backend, to_holoviews
+from couplinglab_app.charts.metric import metric_charts
+from couplinglab_app.charts.mixing import mixing_charts
+from couplinglab_app.charts.tuning import sweep_charts
+from couplinglab_app.views.base import Frame, view_for
+
+Result = Recording | Decay | Certificate | Mixing | Sweep | Frame
+
+
+def view(name: str, scenario: Scenario | None = None, **options: Any) -> Frame:
+    """One of the page's tabs, finished: its `charts`, `text` and `facts`."""
+    scenario = scenario or Scenario()
+    return view_for(scenario, name).final(scenario, **options)
+
+
+def _charts(result: Result) -> list[Chart]:
+    match result:
+        case Recording():
+            return [decay_chart(decay(result))]
+        case Decay():
+            return [decay_chart(result)]
+        case Certificate():
+            return metric_charts(result)
+        case Mixing():
+            return mixing_charts(result)
+        case Sweep():
+            return sweep_charts(result)
+        case Frame():
+            return result.charts
+    raise TypeError(f"There is no plot of a {type(result).__name__}.")
+
+
+def plot(result: Result, backend: Backend = "bokeh") -> Any:
+    """A result as a HoloViews plot, styled for `backend`."""
+    return to_holoviews(_charts(result), backend)
+
+
+@cache
+def _load_into_notebook() -> None:
+    import holoviews as hv
+
+    hv.extension("bokeh", logo=False)
+
+
+def display(result: Result) -> Any:
+    """What a notebook shows for a result."""
+    import panel as pn
+
+    _load_into_notebook()
+    return pn.pane.HoloViews(plot(result))._repr_mimebundle_()
+
+
+def dashboard(scenario: Scenario | None = None, height: int = 720) -> Any:
+    """The dashboard as a Panel component, to end a notebook cell with."""
+    import panel as pn
+
+    from couplinglab_app.page.component import Dashboard
+    from couplinglab_app.page.site import Site
+    from couplinglab_app.page.store import Place
+
+    pn.extension()
+    site = Site(Place(scenario or Scenario()))
+    site.check(site.start.scenario)
+    return Dashboard(site, standalone=False, sizing_mode="stretch_width", height=height)
