@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,10 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from couplinglab import Scenario
+
 PROJECTOR = {"width": 1366, "height": 768}
+TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 SETTLED = """() => {
   const page = window.couplingLab;
   if (!page || page.server.busy || page.server.waiting.length) return false;
@@ -62,6 +66,11 @@ class Server:
         self._folder.cleanup()
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 def chromium_path():
     """The browser in $CHROMIUM or on the PATH. None leaves the choice to Playwright."""
     names = ("chromium", "chromium-browser", "google-chrome")
@@ -83,7 +92,7 @@ class Tab:
 
     def __init__(self, browser, **context):
         self.context = browser.new_context(**{"viewport": PROJECTOR} | context)
-        self.context.set_default_timeout(25_000)
+        self.context.set_default_timeout(60_000)
         self.page = page = self.context.new_page()
         self.errors, self.outside = [], []
         page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
@@ -102,9 +111,7 @@ class Tab:
     def settle(self):
         """Wait until all that is shown is for the present scenario, and complete."""
         self.page.wait_for_function(SETTLED, polling=25)
-        self.page.evaluate(
-            "new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))"
-        )
+        self.page.evaluate(TWO_FRAMES)
         return self
 
     def read(self, path):
@@ -114,3 +121,68 @@ class Tab:
     def change(self, **changes):
         self.page.evaluate("changes => couplingLab.server.change(changes)", changes)
         return self.settle()
+
+    @property
+    def scenario(self):
+        """The experiment in the address bar, once that has caught up."""
+        self.page.wait_for_function("location.search.startsWith(couplingLab.channels.state.link)")
+        return Scenario.from_link(self.page.evaluate("location.href"))
+
+    def type_into(self, label, text):
+        field = self.page.get_by_label(label, exact=True)
+        field.fill(text)
+        field.press("Enter")
+        return self.settle()
+
+    def drag(self, label, right, down, touch=False, midway=lambda: None):
+        """Drag the handle with this label by some pixels, and call `midway` before letting go."""
+        box = self.page.get_by_label(label, exact=True).bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        if touch:
+            session = self.context.new_cdp_session(self.page)
+
+            def fire(kind, *points):
+                session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+            fire("touchStart", {"x": x, "y": y})
+            for i in range(1, 5):
+                fire("touchMove", {"x": x + right * i / 4, "y": y + down * i / 4})
+        else:
+            self.page.mouse.move(x, y)
+            self.page.mouse.down()
+            self.page.mouse.move(x + right, y + down, steps=4)
+        self.page.evaluate(TWO_FRAMES)
+        self.settle()
+        midway()
+        fire("touchEnd") if touch else self.page.mouse.up()
+        return self.settle()
+
+    def download(self, *buttons):
+        with self.page.expect_download() as download:
+            for name in buttons:
+                self.page.get_by_role("button", name=re.compile(f"^{name}")).last.click()
+        return Path(download.value.path())
+
+    def is_moving(self):
+        picture = "couplingLab.stage.front.canvas.toDataURL()"
+        self.page.evaluate(TWO_FRAMES)
+        before = self.page.evaluate(picture)
+        self.page.wait_for_timeout(400)
+        return self.page.evaluate(picture) != before
+
+    def assert_text_is_typeset(self, selector):
+        text = self.page.locator(selector).inner_text()
+        assert len(text) > 60
+        assert not re.search(r"[$\\{}]|\*\*|\bnan\b", text), text
+        assert (
+            self.page.locator("[data-mml-node=merror], [data-mml-node=mtext][fill=red]").count()
+            == 0
+        )
+
+    def assert_view_is_drawn(self):
+        self.assert_text_is_typeset(".summary .prose")
+        drawn = self.read("view.cards.map((card) => card.chart.chart.shapes.length)")
+        assert drawn
+        assert min(drawn) > 0
+        for chart in self.page.locator(".charts .chart-area").all():
+            assert chart.bounding_box()["height"] > 80

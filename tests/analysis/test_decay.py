@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from couplinglab import InputError, Scenario, certify, decay, simulate
+
+LINE = Scenario(dimension=1, step_size=0.05, pairs=1500)
+
+
+def test_bands_and_the_fit_cover_the_truth_as_often_as_they_say():
+    # With the best f on the line, the bound is the true curve.
+    results = [decay(simulate(LINE.replace(seed=seed))) for seed in range(120)]
+    covered = np.mean([(r.band[0] <= r.bound) & (r.bound <= r.band[1]) for r in results], axis=0)
+    assert covered.min() > 0.95 - 4 * np.sqrt(0.05 * 0.95 / 120)
+    assert covered[20:].mean() < 0.99
+    true_rate = -np.log(1 - 0.05 * 0.22388) / 0.05
+    scores = np.array([(r.fit.rate - true_rate) / r.fit.error for r in results])
+    assert abs(scores.mean()) < 4 / np.sqrt(120)
+    assert abs(scores.std() - 1) < 4 / np.sqrt(2 * 120)
+
+
+@pytest.mark.parametrize("pairs", [1, 200])
+def test_bands_stay_open_after_every_pair_has_met(pairs):
+    result = decay(simulate(LINE.replace(pairs=pairs, duration=200)))
+    assert result.mean_rho[-1] == 0
+    assert result.band[1][-1] > 1 / pairs
+    assert result.unmet_band[1][-1] == pytest.approx(1 - 0.025 ** (1 / pairs))
+
+
+def test_one_recording_serves_every_metric():
+    run = simulate(LINE)
+    linear = decay(run, certify(LINE.replace(f="linear", jump=0.5)))
+    assert linear.mean_rho == pytest.approx(run.mean_distance + 0.5 * run.unmet)
+    assert linear.bound is None
+    assert (linear.band[0] < linear.fallback_bound).all()
+
+
+def test_a_certificate_for_another_run_is_refused():
+    with pytest.raises(InputError, match="another experiment"):
+        decay(simulate(LINE), certify(LINE.replace(barrier=1)))

@@ -1,0 +1,37 @@
+import pytest
+from playwright.sync_api import expect
+
+from couplinglab_app.lessons import built_in_courses
+from tests.browser.driver import Server
+
+COURSES = built_in_courses()
+
+
+@pytest.mark.parametrize("name", COURSES)
+def test_every_step_shows_what_it_claims(visit, name):
+    tab, course = visit(), COURSES[name]
+    tab.page.get_by_role("button", name="Lessons").click()
+    tab.page.get_by_role("button", name=course.title).click()
+    for index, step in enumerate(course.steps):
+        expect(tab.page.locator(".lesson h2")).to_have_text(step.title, timeout=60_000)
+        tab.settle().page.wait_for_function("couplingLab.channels.lesson.broken_claims")
+        assert step.claims, step.title
+        assert step.task, step.title
+        assert tab.read("channels.lesson.broken_claims") == [], step.title
+        assert tab.read("channels.lesson.step") == index
+        tab.read("lesson.answer.open = true")
+        tab.assert_text_is_typeset(".lesson .scroll")
+        if step.view:
+            tab.assert_view_is_drawn()
+        tab.page.keyboard.press("PageDown")
+
+
+def test_a_lecturers_own_course(new_tab, tmp_path):
+    text = (
+        "[[step]]\ntitle = '<b>One</b>'\ntext = 'Rate {{rate}}, $x^2$ <i>'\nscenario.dimension = 1"
+    )
+    (tmp_path / "mine.toml").write_text(text)
+    with Server("--lesson", str(tmp_path / "mine.toml")) as server:
+        tab = new_tab().open(server.address)
+        expect(tab.page.locator(".lesson h2")).to_have_text("<b>One</b>")
+        expect(tab.page.locator(".lesson .prose").first).to_have_text("Rate 0.213,  <i>")

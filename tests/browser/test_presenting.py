@@ -1,0 +1,94 @@
+import pytest
+from playwright.sync_api import expect
+
+from couplinglab import Scenario
+from couplinglab_app import gallery
+from couplinglab_app.lessons import course_from_toml
+
+UNLABELLED = """() => [...couplingLab.root.querySelectorAll("button, input, select")]
+  .filter((node) => node.offsetParent)
+  .filter((node) => node.tabIndex < 0 || !(node.ariaLabel || node.textContent.trim()))
+  .map((node) => node.outerHTML)"""
+
+
+def brightness(tab):
+    colour = tab.page.evaluate("getComputedStyle(couplingLab.root).backgroundColor")
+    return int(colour[4:].split(",")[0])
+
+
+def test_the_theme_follows_the_system_and_the_button(visit):
+    tab = visit(color_scheme="dark")
+    assert brightness(tab) < 50
+    tab.page.get_by_label("Light or dark").click()
+    tab.page.reload()
+    assert brightness(tab.settle()) > 200
+
+
+def test_presenting_enlarges_the_type(visit):
+    tab = visit()
+    before = tab.page.locator(".rate").bounding_box()["height"]
+    tab.page.keyboard.press("f")
+    expect(tab.page.locator(".controls")).to_be_hidden()
+    assert tab.page.locator(".rate").bounding_box()["height"] > 1.2 * before
+    assert tab.is_moving()
+
+
+def test_every_control_has_a_label_and_answers_the_keyboard(visit):
+    tab = visit()
+    assert tab.page.evaluate(UNLABELLED) == []
+    for label in ("Bend handle 2", "Start of Y", "Dimension slider", "Barrier B slider"):
+        before = tab.scenario
+        tab.page.get_by_label(label, exact=True).press("ArrowUp")
+        assert tab.settle().scenario != before, label
+
+
+def test_reduced_motion_opens_still(visit):
+    assert not visit(reduced_motion="reduce").is_moving()
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 844), (820, 1180)])
+def test_phones_and_tablets(visit, width, height):
+    tab = visit(viewport={"width": width, "height": height}, has_touch=True, is_mobile=True)
+    assert tab.read("root.scrollWidth") == width
+    assert tab.page.locator(".stage").bounding_box()["y"] < 200
+    tab.page.locator(".editor").scroll_into_view_if_needed()
+    assert tab.drag("Bend handle 3", 0, -15, touch=True).scenario.metric.f == "custom"
+
+
+def test_embedding_shows_one_card(visit):
+    tab = visit("?embed=stage&dimension=1")
+    assert tab.page.locator(".card:visible, .top:visible, .controls:visible").count() == 1
+    assert tab.is_moving()
+
+
+def test_the_gallery_is_one_click_away(visit):
+    tab, entry = visit(), gallery.entries()[2]
+    tab.page.get_by_role("button", name="Gallery").click()
+    expect(tab.page.locator("dialog img")).to_have_count(len(gallery.entries()))
+    tab.page.get_by_role("button", name=entry.title).click()
+    assert tab.settle().scenario == entry.scenario
+
+
+def test_saving_steps_makes_a_course(visit):
+    tab = visit("?pairs=500")
+    tab.download("Save$", "Lesson step")
+    saved = tab.type_into("Seed", "4").download("Save$", "Lesson step")
+    steps = course_from_toml(saved.read_text(encoding="utf-8")).steps
+    assert [step.scenario for step in steps] == [Scenario(pairs=500, seed=seed) for seed in (1, 4)]
+
+
+def test_a_plot_downloads(visit):
+    assert (
+        visit("?pairs=500").download("Save the decay plot", "PDF").read_bytes().startswith(b"%PDF")
+    )
+
+
+def test_the_exported_page_plays_from_a_file_with_the_network_off(visit, new_tab, tmp_path):
+    path = tmp_path / "replay.html"
+    path.write_bytes(visit().download("Save$", "Web page").read_bytes())
+    assert path.stat().st_size < 5_000_000
+    tab = new_tab(offline=True)
+    tab.page.goto(path.as_uri())
+    tab.page.wait_for_function("window.couplingLab?.decay.chart.view")
+    assert tab.is_moving()
+    assert Scenario.from_toml(tab.page.locator("#scenario").text_content()) == Scenario()

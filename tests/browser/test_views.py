@@ -1,0 +1,41 @@
+import pytest
+from playwright.sync_api import expect
+
+from couplinglab import Scenario
+from couplinglab_app.views.base import VIEWS
+
+SAMPLERS = ("euler", "mala", "bps", "mean-field")
+
+
+@pytest.mark.parametrize("name", VIEWS)
+def test_a_view_opens_from_its_tab_while_the_stage_plays(visit, name):
+    view = VIEWS[name]
+    tab = visit(f"?sampler={next(s for s in SAMPLERS if view.applies(Scenario(sampler=s)))}")
+    assert tab.read("channels.view") is None
+    tab.page.locator(".tabs").get_by_role("button", name=view.title, exact=True).click()
+    tab.settle().assert_view_is_drawn()
+    assert tab.is_moving()
+    assert f"view={name}" in tab.read("channels.state.link")
+
+
+def test_an_option_redraws_its_view_and_stays_in_the_address(visit):
+    tab = visit("?view=curvature")
+    titles, menu = tab.page.locator(".charts h2"), tab.page.locator(".summary select").first
+    before = titles.all_text_contents()
+    menu.select_option(index=1)
+    after = tab.settle().scenario and titles.all_text_contents()
+    tab.page.reload()
+    assert tab.settle() and titles.all_text_contents() == after != before
+
+
+def test_a_sweep_can_be_clicked_saved_and_stopped(visit):
+    tab = visit("?view=tune&sampler=mala")
+    assert "step_size" in tab.download("CSV").read_text(encoding="utf-8")
+    wanted = tab.read("view.cards[0].chart.chart.targets[3][0]")
+    left = tab.read(f"view.cards[0].chart.toScreen({wanted}, 1)[0]")
+    tab.page.locator(".charts .chart-area").first.click(position={"x": left, "y": 40})
+    tab.page.wait_for_function("!couplingLab.channels.state.link.includes('step_size=0.01&')")
+    assert tab.scenario.step_size == pytest.approx(wanted)
+    tab.page.evaluate("couplingLab.server.change({dimension: 30})")
+    tab.page.get_by_role("button", name="Stop").click()
+    expect(tab.page.locator(".summary")).to_contain_text("Stopped early")
