@@ -14,6 +14,7 @@ from couplinglab.settings import Key, Settings
 from couplinglab_app.charts.mixing import mixing_charts
 from couplinglab_app.mixing_wording import caveat, estimate_phrase, interval_phrase
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
+from couplinglab_app.wording import remarks
 
 _PILOT_LIMIT = 2e5
 _BUDGET = Budget("a view's limit", per_pair=1e6, total=7e7)
@@ -39,9 +40,9 @@ def _frame(scenario: Scenario, result: Mixing) -> Frame:
         f"Both chains start from $x_0$, and X runs $L = {result.lag:g}${chosen} ahead. Their"
         r" meeting times bound the distance to equilibrium by $E\lceil(\tau-t)/L\rceil_+$.",
         caveat(result)
-        or f"That falls below 1/4 at $t$ = {interval_phrase(result.mixing_time)}, and the gaps"
+        or f"That falls below 1/4 after a time of {interval_phrase(result.mixing_time)}. The gaps"
         " between X and Y remove the start's bias from an average.",
-        *(scenario.process.remarks(scenario) if meetings.censored else ()),
+        *(remarks(scenario) if meetings.censored else ()),
     ]
     if scenario.sampler == "euler":
         sentences.append("Equilibrium here is Euler's own, which is not quite the target.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from couplinglab.analysis.bands import Estimate
+from couplinglab.potentials.landscape import problem_with
 from couplinglab.potentials.typed import read_formula
 from couplinglab.settings import Key, Settings, choice, number
 from couplinglab.tuning.axes import Axis
@@ -126,8 +127,11 @@ def _refusal(points: Sequence[Point], goal: Goal) -> str:
         if flaw in flaws
     ]
     scenario = points[0].scenario
-    notes = scenario.process.remarks(scenario)
-    return " ".join([f"No value can be recommended: {'; '.join(causes)}.", *notes])
+    notes = [
+        problem_with(scenario.potential, scenario.dimension),
+        *scenario.process.remarks(scenario),
+    ]
+    return " ".join([f"No value can be recommended: {'; '.join(causes)}.", *filter(None, notes)])
 
 
 @dataclass(frozen=True)

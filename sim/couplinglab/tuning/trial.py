@@ -51,8 +51,7 @@ def first_trial(
 ) -> Arrays:
     """Settle the lag and the duration, and run the first block of pairs."""
     planned = lagged(scenario, effort.per_pair, effort.per_pair_given, cancelled)
-    pairs = range(min(scenario.pairs, LANES))
-    result = trial(planned, observable, pairs, cancelled)
+    result = trial(planned, observable, range(LANES), cancelled)
     if result["met"].mean() > 0.5:
         result["divided_for"] = divided_for(planned, cancelled)
     return result | {"planned": np.array([planned.lag, planned.duration])}
