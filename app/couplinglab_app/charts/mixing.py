@@ -30,9 +30,9 @@ def _bound(mixing: Mixing, exact: Exact | None) -> Chart:
         layers.append(Line(time, mixing.tv_bound, "bound is at least", "warning", "dashed"))
     if exact:
         layers.append(Line(time, exact.total_variation, "exact", "measured", "dashed"))
-    layers.append(Rule("y", MIXED, "1/4", dash="dotted"))
+    layers.append(Rule("y", MIXED, dash="dotted"))
     if math.isfinite(mixing.mixing_time.value):
-        layers.append(Rule("x", mixing.mixing_time.value, "mixing time"))
+        layers.append(Rule("x", mixing.mixing_time.value, "below 1/4"))
     return Chart(
         "Distance to equilibrium", "time", "total variation", layers, log_y=True, y_limits=limits
     )
@@ -59,13 +59,13 @@ def _estimate(expectation: Expectation, exact: Exact | None) -> Chart:
     value, low, high = np.array([mean_estimate(expectation.samples[:n]) for n in counts]).T
     plain, *plain_band = np.array([mean_estimate(expectation.plain[:n]) for n in counts]).T
     layers: list[Layer] = [
-        Band(counts, plain_band[0], plain_band[1], "", "a"),
-        Line(counts, plain, "X's plain average", "a", thin=True),
+        Band(counts, plain_band[0], plain_band[1], "", "c"),
+        Line(counts, plain, "X's plain average", "c", thin=True),
         Band(counts, low, high),
         Line(counts, value, "unbiased" if expectation.is_unbiased else "corrected, not reliable"),
     ]
     if exact and exact.mean is not None:
         layers.append(Rule("y", exact.mean, "exact"))
-    if exact and exact.target_mean is not None and exact.target_mean != exact.mean:
-        layers.append(Rule("y", exact.target_mean, "under the target", "warning", "dotted"))
+        if exact.target_mean is not None and abs(exact.target_mean - exact.mean) > 1e-9:
+            layers.append(Rule("y", exact.target_mean, "under the target", "warning", "dotted"))
     return Chart(f"Mean of {expectation.observable}", "pairs", "estimate", layers, log_x=True)

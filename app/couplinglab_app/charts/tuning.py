@@ -173,9 +173,7 @@ def _samples(sweep: Sweep, per: str) -> Chart:
 
 
 def _rates(sweep: Sweep) -> Chart:
-    layers: list[Layer] = [
-        _series(sweep.points, "fitted_rate", "fitted to P(not met) (estimated)", "measured")
-    ]
+    layers: list[Layer] = [_series(sweep.points, "fitted_rate", "fitted to P(not met)", "measured")]
     values = [point.value for point in sweep.points]
     for status in ("certified", "regional", "estimated"):
         rates = [point.rate if point.status == status else np.nan for point in sweep.points]
@@ -185,7 +183,9 @@ def _rates(sweep: Sweep) -> Chart:
                 Line(values, rates, "", colour, thin=True),
                 Points(values, rates, f"of E ρ ({status})", colour, hollow=status != "certified"),
             ]
-    return _along(sweep, "Rate of contraction", "per unit time", layers)
+    seen = [rate for point in sweep.points for rate in (point["fitted_rate"].high, point.rate)]
+    top = 1.05 * max(filter(np.isfinite, seen), default=1.0)
+    return _along(sweep, "Rate of contraction", "per unit time", layers, (0.0, top))
 
 
 def _times(sweep: Sweep) -> Chart:

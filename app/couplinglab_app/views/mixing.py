@@ -35,9 +35,9 @@ def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
 def _frame(scenario: Scenario, result: Mixing) -> Frame:
     meetings, found, exact = result.meetings, result.expectation, exact_values(result)
     assert found is not None
-    chosen = "" if scenario.lag else ", chosen by a pilot run,"
+    chosen = "" if scenario.lag else " (a pilot run's choice)"
     sentences = [
-        f"Both chains start from $x_0$, and X runs $L = {result.lag:g}${chosen} ahead. Their"
+        f"Both chains start from $x_0$, and X runs $L = {result.lag:g}$ ahead{chosen}. Their"
         r" meeting times bound the distance to equilibrium by $E\lceil(\tau-t)/L\rceil_+$.",
         caveat(result)
         or f"That falls below 1/4 after a time of {interval_phrase(result.mixing_time)}. The gaps"

@@ -146,11 +146,11 @@ class _Rounds:
         spent = 0.0
         for number in itertools.count(1):
             work: dict[tuple[Place, int], Task] = {}
-            for place in self._in_doubt(everyone=number == 1):
+            for place, share in self._in_doubt(everyone=number == 1).items():
                 point = self.points[place]
                 blocks = self._more_blocks(point)
                 cost = len(blocks) * _block_work(point.planned)
-                if spent + cost <= self.effort.total:
+                if spent + cost <= share * self.effort.total:
                     spent += cost
                     for pairs in blocks:
                         task = trial, (point.planned, self.goal.observable, pairs)
@@ -180,7 +180,8 @@ class _Rounds:
 
         return sorted(self.points, key=rank)
 
-    def _in_doubt(self, everyone: bool) -> list[Place]:
+    def _in_doubt(self, everyone: bool) -> dict[Place, float]:
+        """The points to run further, each while no more than this share of the effort is spent."""
         best = self.sweep().recommendation.best
         bar = min(self.goal.cost(best).high, 2 * self.goal.cost(best).value) if best else math.inf
 
@@ -189,12 +190,14 @@ class _Rounds:
             is_close = self.goal.cost(point).low <= bar and not is_biased
             return is_close and (best is None or math.isfinite(point["mixing_time"].value))
 
-        return [
-            place
-            for place in self._ranked()
-            if not (point := self.points[place]).meetings.diverged
-            and (could_win(point) or (everyone and point["censored"].value < 0.5))
-        ]
+        shares = {}
+        for place in self._ranked():
+            point = self.points[place]
+            if could_win(point) and not point.meetings.diverged:
+                shares[place] = 1.0
+            elif everyone and point.meetings.met.mean() > 0.5:
+                shares[place] = 0.4
+        return shares
 
     def _more_blocks(self, point: Point) -> list[range]:
         scenario, done = point.scenario, point.meetings.pairs
