@@ -57,8 +57,5 @@ def mixing_rows(mixing: Mixing) -> dict[str, str]:
 def range_phrase(recommendation: Recommendation) -> str:
     if len(recommendation.as_good) < 2:
         return "only this one" if recommendation.best else ""
-    ranges = recommendation.ranges
-    return ", ".join(
-        f"{key + ' ' if len(ranges) > 1 else ''}{low:g}" + f" to {high:g}" * (high > low)
-        for key, (low, high) in ranges.items()
-    )
+    ranges = recommendation.ranges.values()
+    return "; ".join(f"{low:g}" + f" to {high:g}" * (high > low) for low, high in ranges)

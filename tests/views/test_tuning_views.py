@@ -10,6 +10,7 @@ from couplinglab import InputError, Scenario
 from couplinglab.tuning import sweep as sweep_module
 from couplinglab_app.charts.chart import Heat, Rule
 from couplinglab_app.cli import main
+from couplinglab_app.page.controls import option_fields
 from couplinglab_app.views.base import VIEWS
 
 SWEEP = ["tune", "--set", "sampler=mala", "--set", "pairs=256", "--set", "dimension=3"]
@@ -49,6 +50,14 @@ def test_the_tune_view_recommends_and_is_not_run_again_by_a_pick():
     assert picked.step_size == frame.facts["recommended"]
     (again,) = view.draw(picked, view.options(show="details"))
     assert again.facts["recommended"] == picked.step_size
+
+
+def test_the_menus_follow_the_scenario():
+    view, scenario = VIEWS["tune"], Scenario(sampler="bps", potential={"formula": "a x^2"})
+    fields = {f["key"]: f for f in option_fields(view.options(over="seed"), view.menus(scenario))}
+    choices = fields["over"]["choices"]
+    assert choices["auto"] == "refresh rate" and {"potential.a", "seed"} <= set(choices)
+    assert "step_size" not in choices and "bias_tolerance" not in fields
 
 
 def test_two_keys_give_heat_maps():

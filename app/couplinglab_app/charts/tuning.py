@@ -11,9 +11,6 @@ from couplinglab.tuning.axes import Axis
 from couplinglab.tuning.point import Point
 from couplinglab.tuning.result import Sweep
 from couplinglab_app.charts.chart import Chart, Colour, Heat, Layer, Line, Points, Rule, Stretch
-from couplinglab_app.charts.mixing import mixing_charts
-
-__all__ = ["detail_charts", "mixing_charts", "sweep_charts"]
 
 _AXIS_LABELS = {"step_size": "step size h", "refresh_rate": "refresh rate"}
 # The measure that tells most of how each sampler behaves: its chart's title, and its label.
@@ -65,8 +62,8 @@ def _cost_title(sweep: Sweep) -> str:
     return "Cost of mixing" if sweep.goal.objective == "mixing" else "Cost of one effective sample"
 
 
-def _label(axis: Axis) -> str:
-    return _AXIS_LABELS.get(axis.key, axis.key.rpartition(".")[2].replace("_", " "))
+def key_label(key: str) -> str:
+    return _AXIS_LABELS.get(key, key.rpartition(".")[2].replace("_", " "))
 
 
 def _edges(axis: Axis) -> Floats:
@@ -104,7 +101,7 @@ def _along(
     edges = _edges(axis)
     mark = [Rule("x", best.value, "", "together", "dotted")] if best and sweep.is_settled else []
     return Chart(
-        *(title, _label(axis), y_label, [*layers, *mark]),
+        *(title, key_label(axis.key), y_label, [*layers, *mark]),
         log_x=axis.is_logarithmic,
         log_y=y_limits is None,
         x_limits=(float(edges[0]), float(edges[-1])),
@@ -220,7 +217,7 @@ def _heat(
         x, y = np.reshape(places, (-1, 2)).T
         layers.append(Points(x, y, name * bool(places), colour, hollow=hollow))
     return Chart(
-        *(title, _label(across), _label(up), layers),
+        *(title, key_label(across.key), key_label(up.key), layers),
         log_x=across.is_logarithmic,
         log_y=up.is_logarithmic,
         picks=(across.key, up.key),

@@ -8,6 +8,7 @@ from couplinglab.potentials.base import POTENTIALS, Potential, WrittenPotential
 from couplinglab.samplers.base import SAMPLERS
 from couplinglab.scenario.metric import Metric
 from couplinglab.settings import Key, Settings
+from couplinglab_app.views.base import Menus
 
 _START_KEYS = ("dimension", "x0", "y0", "start_spread", "lag")
 _RUN_KEYS = ("duration", "pairs", "seed")
@@ -46,8 +47,15 @@ def field(name: str, key: Key, value: Any, **more: Any) -> dict[str, Any]:
     }
 
 
-def option_fields(options: Settings) -> list[dict[str, Any]]:
-    return [field(name, key, getattr(options, name)) for name, key in options.declared().items()]
+def option_fields(options: Settings, menus: Menus | None = None) -> list[dict[str, Any]]:
+    fields = []
+    for name, key in options.declared().items():
+        value, menu = getattr(options, name), (menus or {}).get(name)
+        if menu and value not in menu:
+            menu = {**menu, value: value}
+        if menu != {}:
+            fields.append(field(name, key, value, choices=menu))
+    return fields
 
 
 def _has_stiff_part(potential: Potential, dimension: int) -> bool:

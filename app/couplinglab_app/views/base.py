@@ -14,6 +14,8 @@ from couplinglab.registry import Registry
 from couplinglab.settings import Settings
 from couplinglab_app.charts.chart import Chart
 
+Menus = Mapping[str, Mapping[str, str]]
+
 
 @dataclass(frozen=True)
 class Action:
@@ -65,6 +67,8 @@ class View:
     # Whether it depends on the [metric] table. If not, editing f does not redraw it.
     uses_metric: bool = False
     aliases: tuple[str, ...] = ()
+    # For options whose choices depend on the scenario, each choice's title. No choices hide it.
+    menus: Callable[[Scenario], Menus] = lambda _: {}
 
     def final(self, scenario: Scenario, **options: Any) -> Frame:
         """The finished frame."""

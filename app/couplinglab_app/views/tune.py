@@ -21,9 +21,9 @@ from couplinglab.tuning.point import phrase
 from couplinglab.tuning.result import Sweep
 from couplinglab.tuning.sweep import tune_gradually
 from couplinglab.tuning.trial import Effort
-from couplinglab_app.charts.tuning import detail_charts, sweep_charts
+from couplinglab_app.charts.tuning import detail_charts, key_label, sweep_charts
 from couplinglab_app.mixing_wording import range_phrase
-from couplinglab_app.views.base import VIEWS, Action, Frame, View
+from couplinglab_app.views.base import VIEWS, Action, Frame, Menus, View
 
 _EFFORT = Effort(per_pair=1e5, per_pair_given=1e5, total=2.5e8, pairs=2048)
 # The effort does not know how dear a typed formula or a proof is, so the clock has the last word.
@@ -35,7 +35,7 @@ def _key_name(blank: str, label: str, doc: str) -> Any:
 
 
 class Options(Goal):
-    over = _key_name("auto", "Sweep", "Any numeric key, as in barrier; auto is the sampler's own.")
+    over = _key_name("auto", "Sweep", "The numeric key to vary.")
     against = _key_name("none", "Against", "A second numeric key, for a heat map.")
     show = choice({"advice": (), "details": ()}, label="Show", doc="Which measures are drawn.")
 
@@ -46,15 +46,29 @@ def _finished(scenario: Scenario, keys: tuple[str, ...], goal: Goal) -> list[Swe
     return []
 
 
+def _usual_key(scenario: Scenario) -> str:
+    telling = (key for key in numeric_keys(scenario) if key in SAMPLER_KEYS or "potential." in key)
+    return next(telling, "dimension")
+
+
+def _menus(scenario: Scenario) -> Menus:
+    usual, of_the_run = _usual_key(scenario), ("duration", "pairs", "seed")
+    others = {
+        key: key_label(key)
+        for key in numeric_keys(scenario)
+        if key not in (usual, *of_the_run) and "metric." not in key
+    }
+    menus = {"over": {"auto": key_label(usual), **others}, "against": {"none": "nothing", **others}}
+    return menus if scenario.sampler == "euler" else {**menus, "bias_tolerance": {}}
+
+
 def _clocks() -> Floats:
     """Time on the wall and on the processor, so that a busy machine does not cut a sweep short."""
     return np.array([time.monotonic(), time.process_time()])
 
 
 def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
-    own = next((key for key in SAMPLER_KEYS if key in scenario.keys), None)
-    usual = own or next((key for key in numeric_keys(scenario) if "potential." in key), "dimension")
-    over = usual if options.over == "auto" else options.over
+    over = _usual_key(scenario) if options.over == "auto" else options.over
     keys = (over,) if options.against == "none" else (over, options.against)
     goal = Goal(**{name: getattr(options, name) for name in Goal.declared()})
     swept = {key: Scenario.declared()[key].default for key in keys if key in SAMPLER_KEYS}
@@ -98,7 +112,7 @@ def _frame(sweep: Sweep, options: Options, is_cut: bool = False) -> Frame:
     if best:
         low, high = advice.ranges[sweep.axes[0].key]
         facts |= {name: estimate.value for name, estimate in best.measures.items()} | {
-            "recommended": best.value if len(sweep.axes) == 1 else phrase(best.changes),
+            "recommended": best.value if len(sweep.axes) == 1 else "{:g}; {:g}".format(*best.value),
             "as_good": range_phrase(advice),
             "as_good_from": low,
             "as_good_to": high,
@@ -125,4 +139,6 @@ def _frame(sweep: Sweep, options: Options, is_cut: bool = False) -> Frame:
     )
 
 
-VIEWS.register(View("tune", "Tune", 210, has_lag, draw, Options, aliases=("tuning", "sweep")))
+VIEWS.register(
+    View("tune", "Tune", 210, has_lag, draw, Options, aliases=("tuning", "sweep"), menus=_menus)
+)

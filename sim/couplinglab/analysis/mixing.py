@@ -21,6 +21,7 @@ from couplinglab.analysis.lagged import (
 )
 from couplinglab.analysis.meetings import Meetings
 from couplinglab.arrays import Floats
+from couplinglab.display import Displayable
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
 from couplinglab.engine.recording import Recording
 from couplinglab.engine.run import batches
@@ -61,7 +62,7 @@ class Expectation:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Mixing:
+class Mixing(Displayable):
     """For Euler, "equilibrium" is the chain's own, which is not the target."""
 
     scenario: Scenario

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from couplinglab.display import Displayable
 from couplinglab.errors import InputError, quoted
 from couplinglab.files import replacing
 from couplinglab.potentials.base import POTENTIALS
@@ -19,7 +20,7 @@ from couplinglab.tuning.point import Point
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep:
+class Sweep(Displayable):
     """The points measured so far, in the order of their values. There is at least one.
 
     `is_settled` once no more pairs will be run. Only the proven rates can still be missing.
