@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from couplinglab import Scenario, tune
+from couplinglab import Scenario, mixing, tune
 from couplinglab.tuning.trial import correlation_lengths
 
 GAUSSIAN = Scenario(potential={"name": "gaussian", "stiffness": 1}, x0=0, y0=0, start_spread=1)
@@ -23,12 +23,13 @@ def covers(estimate, value, slack=0.0):
 def test_the_published_table(sampler):
     for scale, acceptance, steps in zip(SCALES, ACCEPTANCE, MIXING_STEPS[sampler], strict=True):
         h = scale**2 * 50 ** (-1 / 3)
-        scenario = GAUSSIAN.replace(
-            sampler=sampler, dimension=50, correlation=0.5, x0=1, lag=1000 * h, pairs=128
-        )
-        (point,) = tune(scenario, "step_size", [h], rates=False).points
-        assert point["mixing_gradients"].value == pytest.approx(steps, rel=0.3)
+        scenario = GAUSSIAN.replace(sampler=sampler, dimension=50, correlation=0.5, x0=1)
+        # The slowest case lies 22% above the figure, so it needs the most pairs to stay within 30%.
+        pairs = 2048 if steps == 79 else 512
+        result = mixing(scenario.replace(step_size=h, lag=1000 * h, duration=400 * h, pairs=pairs))
+        assert result.mixing_time.value / h == pytest.approx(steps, rel=0.3)
         if sampler == "mala":
+            (point,) = tune(scenario.replace(pairs=128), "step_size", [h], rates=False).points
             assert point["acceptance"].value == pytest.approx(acceptance, abs=0.02)
 
 

@@ -59,7 +59,9 @@ class Point:
         per_gradient = 1 / gradients if gradients else math.nan
         found = {
             "mixing_time": meetings.mixing_time,
-            "mixing_gradients": meetings.mixing_time.scaled(gradients),
+            "mixing_gradients": Estimate(
+                *np.round(meetings.mixing_time.scaled(gradients), 6).tolist()
+            ),
             "meeting_median": meetings.quantile(0.5),
             "meeting_q90": meetings.quantile(0.9),
             "fitted_rate": meetings.tail_rate(),
