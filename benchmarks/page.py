@@ -1,0 +1,61 @@
+"""The page in headless Chromium without a graphics card, sharing the machine with its server."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.formulas import NEW_TEXTS
+from benchmarks.rows import Row
+from tests.browser.driver import Server, Tab, chromium
+
+PLAYING = {
+    "the default": "",
+    "one dimension": "?dimension=1",
+    "BPS": "?sampler=bps",
+    "1,000 particles": "?sampler=mean-field&particles=1000",
+}
+
+
+def probed_tab(browser: object, address: str) -> Tab:
+    tab = Tab(browser)
+    tab.context.add_init_script(path=Path(__file__).with_name("probes.js"))
+    return tab.open(address)
+
+
+def _typical(what: str, times: list[float], most: float) -> Row:
+    detail = f"median of {len(times)}; the slowest took {1000 * max(times):.0f} ms"
+    return Row(what, 1000 * np.median(times), "ms", at_most=most, detail=detail)
+
+
+def _responses(tab: Tab, label: str, values: list, event: str) -> np.ndarray:
+    script = "([label, value, event]) => probes.response(() => probes.set(label, value, event))"
+    return np.transpose([tab.settle().page.evaluate(script, [label, v, event]) for v in values])
+
+
+def rows() -> Iterator[Row]:
+    with Server() as server, chromium() as browser:
+        tab = probed_tab(browser, server.address)
+        for what, query in PLAYING.items():
+            rate = tab.open(server.address + query).page.evaluate("probes.framesPerSecond(4)")
+            yield Row(f"Playing {what}", rate, "frames/s", at_least=55)
+        notches = list(range(83, 140, 6))
+        for sampler in ("mala", "bps", "euler"):
+            tab.open(f"{server.address}?sampler={sampler}")
+            moving, whole = _responses(tab, "Barrier B slider", notches, "input")
+            yield _typical(f"Slider to first new frame, {sampler}", list(moving), 200)
+        yield _typical("Slider to the whole default decay curve", list(whole), 500)
+        for what, label in (("the bend", "Bend handle 3"), ("f", "Point 4 of f")):
+            script = "label => probes.edit(label, 'ArrowDown')"
+            times = [tab.settle().page.evaluate(script, label) for _ in range(10)]
+            yield _typical(f"Drag of {what} to new rate and curve", times, 100)
+        tab.open(f"{server.address}?formula=x^2")
+        moving, _ = _responses(tab, "U(x) =", list(NEW_TEXTS), "change")
+        yield _typical("Enter on a new formula to moving picture", list(moving), 500)
+        tab.open(server.address).page.evaluate("probes.view('tune')")
+        yield Row(
+            "Playing during a sweep",
+            tab.page.evaluate("probes.framesPerSecond(1.5)"),
+            "frames/s",
+            at_least=50,
+        )

@@ -1,0 +1,54 @@
+// Measurements inside the page. Each wait ends on the frame that shows the result.
+window.probes = {
+  frame: () => new Promise(requestAnimationFrame),
+
+  async until(done) {
+    do await this.frame();
+    while (!done());
+    return performance.now();
+  },
+
+  async framesPerSecond(seconds) {
+    const { player } = couplingLab.stage;
+    const [frames, start] = [player.frames, performance.now()];
+    await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+    return (1000 * (player.frames - frames)) / (performance.now() - start);
+  },
+
+  // Seconds from `act` to the first frame of a new film, and to the whole decay curve.
+  async response(act, wholeCurve = true) {
+    const { channels, stage, decay } = couplingLab;
+    const [before, start] = [channels.film.run, performance.now()];
+    act();
+    const moving = await this.until(() => stage.scene.film.run !== before);
+    if (!wholeCurve) return [(moving - start) / 1000];
+    let paints = decay.chart.paints;
+    await this.until(() => (channels.decay.run === channels.film.run && channels.decay.progress === 1) || !(paints = decay.chart.paints));
+    const whole = await this.until(() => decay.chart.paints > paints);
+    return [moving, whole].map((time) => (time - start) / 1000);
+  },
+
+  set(label, value, event) {
+    const input = couplingLab.root.querySelector(`[aria-label="${label}"]`);
+    input.value = value;
+    input.dispatchEvent(new Event(event));
+  },
+
+  // Seconds from moving a handle to the new rate, with both plots painted.
+  async edit(label, key) {
+    const { channels, decay, editor, root } = couplingLab;
+    const [before, start] = [channels.state.scenario, performance.now()];
+    const paints = [decay.chart.paints, editor.bend.paints];
+    root.querySelector(`[aria-label="${label}"]`).dispatchEvent(new KeyboardEvent("keydown", { key }));
+    const fresh = () => channels.decay.scenario !== before && channels.proof.scenario !== before;
+    return ((await this.until(() => fresh() && decay.chart.paints > paints[0] && editor.bend.paints > paints[1])) - start) / 1000;
+  },
+
+  async view(name) {
+    const { channels, server, view } = couplingLab;
+    const start = performance.now();
+    server.send("open_view", { view: name });
+    const drawn = () => channels.state.view === name && view.cards.length && view.cards.every((card) => card.chart.paints);
+    return ((await this.until(drawn)) - start) / 1000;
+  },
+};
