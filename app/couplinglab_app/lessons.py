@@ -1,7 +1,7 @@
 """Courses: TOML files of steps, each a few sentences beside a live scenario."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,13 +11,13 @@ import couplinglab_assets
 from couplinglab import InputError, Scenario
 from couplinglab.errors import quoted
 from couplinglab.files import read_text
-from couplinglab.scenario.forms import read_toml, write_toml
+from couplinglab.scenario.forms import flatten, read_toml, write_toml
 from couplinglab.settings import match_keys
 from couplinglab_app.markup import shown
 from couplinglab_app.views.base import view_for
 
 _PLACEHOLDER = re.compile(r"\{\{\s*([A-Za-z_]\w*)\s*(%?)\s*\}\}")
-_KINDS: dict[type, str] = {str: "text", dict: "a table", list: "a list of tables"}
+_KINDS: dict[type, str] = {str: "text", dict: "a table", list: "a list"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Step:
     text: str = ""
     task: str = ""
     answer: str = ""
+    # Keys whose controls stand in the lesson's card.
+    controls: Sequence[str] = ()
     view: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
     claims: Mapping[str, Any] = field(default_factory=dict)
@@ -57,8 +59,12 @@ def _step(number: int, table: Any) -> Step:
     try:
         if not isinstance(table, dict):
             raise InputError("It must begin with [[step]].")
-        values = _typed(table, kinds | tables)
+        values = _typed(table, kinds | tables | {"controls": list})
         values["scenario"] = Scenario.from_keys(values.get("scenario", {}))
+        known = flatten(values["scenario"].table())
+        values["controls"] = list(
+            match_keys(dict.fromkeys(map(str, values.get("controls", ()))), known)
+        )
         if values.get("view"):
             view = view_for(values["scenario"], values["view"])
             values |= {

@@ -46,7 +46,9 @@ def plot(result: Result, backend: Backend = "bokeh") -> Any:
 @cache
 def _load_into_notebook() -> None:
     import holoviews as hv
+    import panel as pn
 
+    pn.extension()
     hv.extension("bokeh", logo=False)
 
 

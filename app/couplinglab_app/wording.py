@@ -42,7 +42,7 @@ def rate_phrase(certificate: Certificate) -> str:
 
 def rate_headline(certificate: Certificate) -> str:
     if certificate.rate is None:
-        return "No rate"
+        return "No explicit rate"
     return f"rate c = {certificate.rate:.4g}".replace("-", "−")
 
 
@@ -55,7 +55,8 @@ def fallback_phrase(certificate: Certificate) -> str:
 
 def fit_phrase(fit: Fit) -> str:
     start, end = fit.window
-    return f"{fit.rate:.3g} ± {fit.error:.1g} on t = {start:.3g}–{end:.3g} (estimated)"
+    error = f" ± {fit.error:.1g}" if fit.error > 1e-6 * abs(fit.rate) else ""
+    return f"{fit.rate:.3g}{error} on t = {start:.3g}–{end:.3g} (estimated)"
 
 
 def meeting_phrase(recording: Recording) -> str:

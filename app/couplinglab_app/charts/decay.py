@@ -41,7 +41,8 @@ def decay_chart(result: Decay, pins: Sequence[Pin] = ()) -> Chart:
     if result.fallback_bound is not None:
         label = f"another f's bound, {wording.fallback_phrase(certificate)}"
         layers.append(Line(time, result.fallback_bound, label, "bound", "dashed", thin=True))
-    if fit := result.fit:
+    # Independent chains settle at a distance; they do not decay.
+    if (fit := result.fit) and recording.scenario.coupling != "independent":
         layers.append(Line(fit.window, fit.values, f"fit {wording.fit_phrase(fit)}", "d", "dotted"))
     if recording.diverged:
         first = time[max(int(np.argmax(recording.lost > 0)) - 1, 0)]

@@ -14,8 +14,8 @@ from couplinglab.engine.film import Bond, Film
 from couplinglab_app import stage
 from couplinglab_app.exports.subject import Subject, from_extra
 
-WIDTH, HEIGHT, FRAME_RATE, MOST_SECONDS = 720, 480, 20, 12.0
-_TRAIL_SECONDS = 1.3
+WIDTH, HEIGHT, FRAME_RATE, MOST_SECONDS = 600, 480, 20, 12.0
+_TRAIL_SECONDS = 0.6
 
 
 def _between(times: Floats, frames: Floats, time: float) -> Floats:
@@ -42,14 +42,17 @@ class _Screen:
             axes.set(xlim=frame[0], ylim=(-0.1, 1.1))
         else:
             self._draw_contours(frame)
+        styles = {"x": "o", "y": "D", "together": "o"}
+        for role, label in zip(styles, ("X", "Y", "met"), strict=True):
+            axes.plot([], [], styles[role], color=self.colours[role], label=label)
+        axes.legend(loc="upper right", ncols=3, frameon=False, handletextpad=0, columnspacing=0.6)
         self.canvas.draw()
         self.empty = self.canvas.copy_from_bbox(figure.bbox)
-        styles = {"x": "o", "y": "D", "together": "o"}
         self.artists = {
             (role, part): axes.plot([], [], color=self.colours[role], **style)[0]
             for part, style in (
                 ("cloud", {"ls": "", "ms": 3, "mew": 0, "alpha": 0.8 if film.threads else 0.35}),
-                ("trail", {"lw": 1.2, "alpha": 0.7}),
+                ("trail", {"lw": 1.2, "alpha": 0.55}),
                 ("bead", {"ls": "", "ms": 11, "mec": "white"}),
             )
             for role in styles
@@ -141,7 +144,7 @@ def write_gif(subject: Subject, path: Path) -> None:
     pictures = list(_pictures(subject))
     # One palette for all frames keeps the backdrop still and the file small.
     palette = image.fromarray(np.concatenate(pictures[:: len(pictures) // 4 + 1] + pictures[-1:]))
-    palette = palette.quantize(128, image.Quantize.MAXCOVERAGE)
+    palette = palette.quantize(128, image.Quantize.FASTOCTREE)
     first, *rest = (image.fromarray(p).quantize(palette=palette, dither=0) for p in pictures)
     options = {"duration": 1000 // FRAME_RATE, "loop": 0, "comment": subject.provenance}
     first.save(path, "GIF", save_all=True, append_images=rest, **options)

@@ -39,6 +39,7 @@ class StateFeed(Feed):
     def refresh(self) -> None:
         place, scenario = self.store.place, self.store.scenario
         tabs = {name: view.title for name, view in VIEWS.items() if view.applies(scenario)}
+        menus = VIEWS[place.view].menus(scenario) if place.view else {}
         state = {
             "link": place.link,
             "keep_address": self.store.keep_address,
@@ -48,7 +49,7 @@ class StateFeed(Feed):
             "tabs": {"": "Lab", **tabs},
             "view": place.view,
             "view_subject": fingerprint(*place.view_subject or ()),
-            "options": option_fields(place.options),
+            "options": option_fields(place.options, menus),
             "f": scenario.metric.f,
             "has_handles": bool(scenario.metric.handles),
             "can_undo": bool(self.store.history),
@@ -181,6 +182,7 @@ class LessonFeed(Feed):
             "course": place.course,
             "course_title": course.title,
             "step": place.step,
+            "controls": step.controls,
             "titles": [entry.title for entry in course.steps],
             **{
                 part: to_html(filled(getattr(step, part), facts))

@@ -89,6 +89,7 @@ def lab_facts(result: Decay) -> dict[str, Any]:
     return {
         **{key: value for key, value in scenario.table().items() if isinstance(value, int | float)},
         **{key: getattr(certificate, key) for key in ("rate", "status", "best_rate", "R0", "R1")},
+        **{"_".join(name.split()): float(share) for name, share in shares.items()},
         "diffusion_rate": certificate.diffusion_rate,
         "share_of_best": share_of_best(certificate),
         "prefactor": fallback and fallback.prefactor,
@@ -99,7 +100,6 @@ def lab_facts(result: Decay) -> dict[str, Any]:
         "last_distance": float(recording.mean_distance[-1]),
         "met": float(1 - recording.unmet[-1]),
         "diverged": recording.diverged,
-        **{"_".join(name.split()): float(share) for name, share in shares.items()},
     }
 
 

@@ -97,7 +97,7 @@ def _built(found: Construction, base: Frame) -> Frame:
             Chart(
                 "The local rate, which c cannot exceed",
                 "distance r",
-                "−𝓛f/f",
+                "−ℒf/f",
                 rates,
                 y_limits=limits,
             ),
@@ -142,7 +142,7 @@ def _steps(scenario: Scenario, found: Construction, base: Frame) -> Frame:
     ]
     if math.isfinite(limit.radius):
         growth += [Line([limit.radius, r[-1]], [-limit.K] * 2, "−K", "b", "dashed")]
-        growth += [Rule("x", limit.radius, "𝓡")]
+        growth += [Rule("x", limit.radius, "ℛ")]
     status = "regional" if limit.region else "certified"
     rates: list[Layer] = [
         Line(limit.steps, limit.rates, colour="bound"),
@@ -171,7 +171,7 @@ def _steps(scenario: Scenario, found: Construction, base: Frame) -> Frame:
         Chart("How fast the drift can widen a gap", "distance r", "rate of growth", growth),
         Chart("The chain's rate", "step size h", "rate", rates, picks=picks),
     ]
-    captions = {"j": "J", "k": "K", "radius": "𝓡", "lipschitz": "Λ", "h0": f"h₀ ({status})"}
+    captions = {"j": "J", "k": "K", "radius": "ℛ", "lipschitz": "Λ", "h0": f"h₀ ({status})"}
     values = limit.J, limit.K, limit.radius, limit.lipschitz, limit.h0
     facts = {**base.facts, **dict(zip(captions, values, strict=True))}
     table = {"step_size": limit.steps, "rate": limit.rates}

@@ -111,6 +111,6 @@ export class Brush {
       this.line([[at[0] - arm, at[1] - tilt], [at[0] + arm, at[1] + tilt]], role, alpha, 2.4);
     }
     const side = role === "y" ? 1 : -1;
-    if (text) this.text(text, [at[0], at[1] + side * (kind === "gauge" ? 32 : 22) * this.look.scale], role === "neutral" ? "muted" : role, alpha);
+    if (text && this.width > 320) this.text(text, [at[0], at[1] + side * (kind === "gauge" ? 32 : 22) * this.look.scale], role === "neutral" ? "muted" : role, alpha);
   }
 }

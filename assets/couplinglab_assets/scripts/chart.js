@@ -75,7 +75,7 @@ export class ChartView {
       axis.axis_label = chart[name].label || null;
       const { ticks } = chart[name];
       if (String(ticks) !== this.ticks[name]) {
-        axis.ticker = ticks ? make("FixedTicker", { ticks }) : make(chart[name].log ? "LogTicker" : "BasicTicker", { desired_num_ticks: 5 });
+        axis.ticker = ticks ? make("FixedTicker", { ticks }) : make(chart[name].log ? "LogTicker" : "BasicTicker", { desired_num_ticks: this.area.clientWidth < 260 ? 3 : 5 });
         this.grids[name].ticker = axis.ticker;
         if (chart[name].log) axis.formatter = ticks ? make("CustomJSTickFormatter", { code: "return String(+tick.toPrecision(1))" }) : make("LogTickFormatter", { min_exponent: 3 });
       }

@@ -30,9 +30,10 @@ class Dashboard {
     this.stage = new Stage(look, server, (time) => this.decay.moveCursor(time));
     this.editor = new Editor(look, server);
     this.view = new ViewCards(look, server);
-    this.lesson = new LessonCard(server);
     const set = (key, value) => server.change({ [key]: value });
-    this.form = new Form({ change: set, drag: set, begin: () => server.beginGesture(), end: () => server.endGesture() });
+    const handlers = { change: set, begin: () => server.beginGesture(), end: () => server.endGesture() };
+    this.form = new Form(handlers);
+    this.lesson = new LessonCard(server, handlers);
     this.notice = el(".notice", { role: "alert", hidden: true });
     root.append(this.header(), this.lesson.el, el("aside.controls", { "aria-label": "Controls" }, this.form.el),
       el("main", {}, this.tabs, this.stage.el, this.decay.el, this.editor.el, this.view.summary, this.view.grid), this.notice);
@@ -110,6 +111,7 @@ class Dashboard {
   showState(state) {
     this.root.classList.toggle("in-view", Boolean(state.view));
     this.form.show(state.controls);
+    this.lesson.showControls(state.controls);
     this.editor.showState(state);
     this.view.showState(state, this.channels.view);
     if (state.link !== this.shownLink && !this.channels.notice && !this.notice.matches(".mild")) this.showNotice(null);
@@ -133,7 +135,7 @@ class Dashboard {
   }
 
   showNotice(notice) {
-    const atField = [this.form, this.view.options].map((form) => form.blame(notice?.key, notice?.text, notice?.place)).includes(true);
+    const atField = [this.form, this.lesson.form, this.view.options].map((form) => form.blame(notice?.key, notice?.text, notice?.place)).includes(true);
     this.notice.hidden = !notice || atField;
     this.notice.classList.toggle("mild", Boolean(notice?.mild));
     if (!notice) return;

@@ -37,8 +37,8 @@ export class Editor {
     this.shape.show(proof.shape);
     this.bend.show(proof.bend);
     setText(this.rate, proof.headline);
-    setText(this.status, proof.status === "none" ? "no proof" : proof.status);
-    this.el.dataset.status = proof.status;
+    setText(this.status, proof.rate === null ? "no bound" : proof.status === "none" ? "no proof" : proof.status);
+    this.el.dataset.status = proof.rate === null ? "absent" : proof.status;
     this.gauge.hidden = proof.share === null;
     this.meter.style.flex = `0 0 ${100 * clamp(proof.share, 0, 1)}%`;
     setText(this.share, `${Math.round(100 * proof.share)}% of the best`);

@@ -54,7 +54,7 @@ class Field {
     if (field.slider) {
       this.slider = slider(field, (value) => {
         this.input.value = value;
-        handlers.drag(field.key, value);
+        send(value);
       });
       this.slider.input.addEventListener("pointerdown", () => {
         this.held = true;

@@ -1,11 +1,12 @@
 // The present step of a course.
 
 import { el, iconButton, setText } from "./dom.js";
+import { Form } from "./form.js";
 import { setProse } from "./tex.js";
 
 export class LessonCard {
-  constructor(server) {
-    Object.assign(this, { server, lesson: null });
+  constructor(server, handlers) {
+    Object.assign(this, { server, lesson: null, fields: [], form: new Form(handlers) });
     this.course = el("span.note");
     this.title = el("h2");
     this.text = el(".prose");
@@ -17,7 +18,7 @@ export class LessonCard {
     this.steps = el("select", { "aria-label": "Step", onchange: () => this.open(this.steps.selectedIndex) });
     this.el = el("section.card.lesson", { "aria-label": "Lesson" },
       el("header", {}, this.course, iconButton("close", "Leave the course", () => server.send("open_lesson", { course: "", step: 0 }))),
-      el(".scroll", { tabindex: 0 }, this.title, this.text, this.task, this.answer),
+      el(".scroll", { tabindex: 0 }, this.title, this.text, this.task, this.form.el, this.answer),
       el(".row.steps", {}, this.back, this.steps, this.forth));
   }
 
@@ -32,10 +33,17 @@ export class LessonCard {
     if (step >= 0 && step < this.lesson.titles.length) this.open(step);
   }
 
+  showControls(groups) {
+    if (groups) this.fields = groups.flatMap((group) => group.fields);
+    const fields = this.fields.filter((field) => this.lesson?.controls.includes(field.key));
+    this.form.show([{ title: "", fields: fields.map((field) => ({ ...field, tex: null })) }]);
+  }
+
   show(lesson) {
     const moved = lesson?.course !== this.lesson?.course || lesson?.step !== this.lesson?.step;
     this.lesson = lesson;
     if (!lesson) return;
+    this.showControls();
     if (moved) {
       this.wanted = lesson.step;
       this.answer.open = false;

@@ -89,8 +89,9 @@ export class LineScene {
     return curve[Math.floor(at)] + (at % 1) * (curve[Math.floor(at) + 1] - curve[Math.floor(at)]);
   }
 
-  toScreen([x]) {
-    return [(x - this.span[0]) * this.scales[0], this.floor * (0.93 - 0.85 * Math.min(this.energy(x), 1.3))];
+  // The curve may leave the picture, but a bead stops at its top.
+  toScreen([x], ceiling = 1.05) {
+    return [(x - this.span[0]) * this.scales[0], this.floor * (0.93 - 0.85 * Math.min(this.energy(x), ceiling))];
   }
 
   toData(left) {
@@ -100,7 +101,7 @@ export class LineScene {
   backdrop(brush) {
     const { width, height, floor } = this;
     const margin = 10 * brush.look.scale;
-    const curve = Array.from({ length: 401 }, (_, i) => this.toScreen(this.toData((i / 400) * width)));
+    const curve = Array.from({ length: 401 }, (_, i) => this.toScreen(this.toData((i / 400) * width), 1.3));
     const context = brush.begin("density", 0.13);
     for (const point of [[0, floor], ...curve, [width, floor]]) context.lineTo(...point);
     context.fill();

@@ -40,6 +40,6 @@ export function setProse(node, html) {
   for (const math of node.querySelectorAll(".math")) {
     const tex = math.textContent;
     math.replaceChildren();
-    setTex(math, tex);
+    setTex(math, math.classList.contains("block") ? `\\displaystyle ${tex}` : tex);
   }
 }

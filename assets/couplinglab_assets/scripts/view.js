@@ -16,7 +16,7 @@ export class ViewCards {
     this.stop = button("Stop", () => server.send("stop_view"), ".quiet");
     this.table = button("CSV", () => server.send("export", { format: "csv", chart: 0 }), ".quiet");
     const set = (key, value) => server.drag("set_option", { key, value });
-    this.options = new Form({ change: set, drag: set, begin() {}, end() {} });
+    this.options = new Form({ change: set, begin() {}, end() {} });
     this.summary = el("section.card.summary", { "aria-label": "About this view" },
       el("header", {}, this.heading, this.actions, this.stop, this.table),
       el(".scroll", { tabindex: 0 }, this.text, this.facts), this.options.el, this.progress);
