@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image
 
 from couplinglab_app import gallery
 from couplinglab_app.lessons import Step
@@ -17,28 +17,29 @@ from tests.browser.driver import TWO_FRAMES, Server, Tab, chromium
 
 PICTURES = Path(__file__).parent / "pictures"
 THUMBNAIL, MOST_BYTES = (480, 240), 20_000
-# The page is drawn at about the thumbnail's shape, so that little is cropped or shrunk.
-WIDE = {"width": 760, "height": 500}
+# The part is redrawn at the thumbnail's size, so that its marks and type are not shrunk.
+_ALONE = """(part, [width, height]) => part.style.cssText =
+  `position: fixed; inset: 0; z-index: 99; width: ${width}px; height: ${height}px; background: white`"""
 
 
 def pause_before_meeting(tab: Tab, share: float) -> None:
-    """Stop the stage at this share of the time that the featured pair spends apart."""
+    """Stop the stage at this share of the featured pair's time apart, and early in the film."""
     apart = tab.page.evaluate(
-        "({ met_at, end } = couplingLab.stage.player.film, Math.min(met_at ?? end, end))"
+        "({ met_at, end } = couplingLab.stage.player.film, Math.min(met_at ?? end, end / 4))"
     )
     tab.page.evaluate("time => couplingLab.stage.control({ time, playing: false })", share * apart)
     tab.page.evaluate(TWO_FRAMES)
 
 
 def thumbnail(tab: Tab, address: str, entry: Step) -> bytes:
-    tab.open(f"{address}{Place.of(entry).link}&embed={entry.view or 'stage'}")
-    if entry.view:
-        shown = tab.page.locator(".charts")
-    else:
-        pause_before_meeting(tab, 0.7)
-        shown = tab.page.locator(".stage .screen")
-    picture = Image.open(io.BytesIO(shown.screenshot())).convert("RGB")
-    picture = ImageOps.pad(picture, THUMBNAIL, Image.Resampling.LANCZOS, color="white")
+    """The stage, or the first chart of the entry's view."""
+    tab.open(address + Place.of(entry).link)
+    pause_before_meeting(tab, 0.7)
+    part = tab.page.locator(".charts .chart-area" if entry.view else ".stage .screen").first
+    part.evaluate(_ALONE, list(THUMBNAIL))
+    tab.page.wait_for_timeout(500)
+    picture = Image.open(io.BytesIO(part.screenshot())).convert("RGB")
+    picture = picture.resize(THUMBNAIL, Image.Resampling.LANCZOS)
     for quality in range(90, 0, -5):
         picture.save(packed := io.BytesIO(), "WEBP", quality=quality, method=6)
         if packed.tell() < MOST_BYTES:
@@ -48,12 +49,12 @@ def thumbnail(tab: Tab, address: str, entry: Step) -> bytes:
 
 def main() -> None:
     with Server() as server, chromium() as browser:
-        tab = Tab(browser, viewport=WIDE, color_scheme="light")
+        tab = Tab(browser, device_scale_factor=2, color_scheme="light")
         for entry in gallery.entries():
             path = gallery.FOLDER / gallery.picture_name(entry)
             path.write_bytes(thumbnail(tab, server.address, entry))
         tab = Tab(browser, color_scheme="light").open(server.address)
-        pause_before_meeting(tab, 0.7)
+        pause_before_meeting(tab, 0.73)
         tab.page.screenshot(path=PICTURES / "lab.png")
     export = [sys.executable, "-m", "couplinglab_app", "export", "-o", PICTURES / "stage.gif"]
     subprocess.run(export, check=True)

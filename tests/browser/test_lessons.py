@@ -5,6 +5,7 @@ from couplinglab_app.lessons import built_in_courses
 from tests.browser.driver import Server
 
 COURSES = built_in_courses()
+FITS = "card => card.scrollHeight <= card.clientHeight && card.scrollWidth <= card.clientWidth"
 
 
 @pytest.mark.parametrize("name", COURSES)
@@ -19,6 +20,7 @@ def test_every_step_shows_what_it_claims(visit, name):
         assert step.task, step.title
         assert tab.read("channels.lesson.broken_claims") == [], step.title
         assert tab.read("channels.lesson.step") == index
+        assert tab.page.locator(".lesson .scroll").evaluate(FITS), step.title
         tab.read("lesson.answer.open = true")
         tab.assert_text_is_typeset(".lesson .scroll")
         if step.view:
