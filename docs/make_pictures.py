@@ -18,8 +18,11 @@ from tests.browser.driver import TWO_FRAMES, Server, Tab, chromium
 PICTURES = Path(__file__).parent / "pictures"
 THUMBNAIL, MOST_BYTES = (480, 240), 20_000
 # The part is redrawn at the thumbnail's size, so that its marks and type are not shrunk.
-_ALONE = """(part, [width, height]) => part.style.cssText =
-  `position: fixed; inset: 0; z-index: 99; width: ${width}px; height: ${height}px; background: white`"""
+_ALONE = """(part, { width, height }) => {
+  part.querySelector("header")?.remove();
+  part.style.cssText = `position: fixed; inset: 0; z-index: 99; margin: 0; border-radius: 0;
+    border: 0; width: ${width}px; height: ${height}px; background: white`;
+}"""
 
 
 def pause_before_meeting(tab: Tab, share: float) -> None:
@@ -35,10 +38,11 @@ def thumbnail(tab: Tab, address: str, entry: Step) -> bytes:
     """The stage, or the first chart of the entry's view."""
     tab.open(address + Place.of(entry).link)
     pause_before_meeting(tab, 0.7)
-    part = tab.page.locator(".charts .chart-area" if entry.view else ".stage .screen").first
-    part.evaluate(_ALONE, list(THUMBNAIL))
+    part = tab.page.locator(".charts .card" if entry.view else ".stage .screen").first
+    clip = {"x": 0, "y": 0, "width": THUMBNAIL[0], "height": THUMBNAIL[1]}
+    part.evaluate(_ALONE, clip)
     tab.page.wait_for_timeout(500)
-    picture = Image.open(io.BytesIO(part.screenshot())).convert("RGB")
+    picture = Image.open(io.BytesIO(tab.page.screenshot(clip=clip))).convert("RGB")
     picture = picture.resize(THUMBNAIL, Image.Resampling.LANCZOS)
     for quality in range(90, 0, -5):
         picture.save(packed := io.BytesIO(), "WEBP", quality=quality, method=6)
