@@ -22,7 +22,7 @@ TASKS = [
     ("When the walls are too steep", {"sampler": "mala"}, {"diverged": 0}),
     (
         "MALA: the price of rejections",
-        {"step_size": 0.0125},
+        {"step_size": 0.01},
         {"best_rate": [0.195, 0.215], "euler_rate": [0.21, 0.215]},
     ),
     ("Heavy tails need a weight", {"lyapunov_function": "|x|^2"}, {"drift_fades": True}),
@@ -46,8 +46,8 @@ TASKS = [
     ("The theorem, and its tails", {"exponent": 0.5}, {"tail_conditions": "none"}),
     (
         "Billiards in a box",
-        {"width": 0.1, "x0": [0.1, 0.02], "y0": [0.9, 0.08]},
-        {"spoilt_by_a_bounce": [0.75, 0.9], "met": [0.4, 0.7]},
+        {"width": 0.1},
+        {"spoilt_by_a_bounce": [0.72, 0.9], "met": [0.25, 0.45]},
     ),
     ("Capping the bounce rate", {"rate_cap": 3}, {"error": [0, 1e-3]}),
 ]

@@ -28,6 +28,16 @@ def test_every_step_shows_what_it_claims(visit, name):
         tab.page.keyboard.press("PageDown")
 
 
+def test_a_task_is_done_in_the_card_and_its_numbers_follow(visit):
+    tab = visit("?lesson=contraction&step=12")
+    card = tab.page.locator(".lesson")
+    expect(card.locator(".prose strong").nth(1)).to_have_text("16", timeout=60_000)
+    field = card.get_by_label("Barrier B", exact=True)
+    field.fill("4")
+    field.press("Enter")
+    expect(card.locator(".prose strong").nth(1)).to_have_text("32", timeout=60_000)
+
+
 def test_a_lecturers_own_course(new_tab, tmp_path):
     text = (
         "[[step]]\ntitle = '<b>One</b>'\ntext = 'Rate {{rate}}, $x^2$ <i>'\nscenario.dimension = 1"

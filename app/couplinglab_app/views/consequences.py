@@ -26,7 +26,7 @@ _LABELS = {
     "status": "Status",
     "clt_variance": "T × variance",
     "variance_bound": "Its bound",
-    "euler_bias": "W_ρ(π_h, π)",
+    "euler_bias": "Wρ(πₕ, π)",
     "euler_bias_bound": "Its bound",
 }
 
@@ -88,7 +88,7 @@ def _frame(
         )
         if facts["clt_variance"]:
             excess = numbers["variance_bound"] / found.clt_variance
-            text += f" The variance bound is {excess:.3g} times the CLT's."
+            text += f" The variance bound is {excess:,.2f} times the CLT's."
             text += " For $g=x$ on a Gaussian it is sharp."
     table = {
         "time": found.time,
@@ -166,14 +166,14 @@ def _bias_charts(line: Scenario, bias: EulerBias) -> list[Chart]:
     x = chain.nodes[cells]
     laws: list[Layer] = [
         Line(x, chain.target[cells] / chain.spacing, "target π", "neutral"),
-        Line(x, chain.equilibrium[cells] / chain.spacing, "Euler's π_h", "measured", "dashed"),
+        Line(x, chain.equilibrium[cells] / chain.spacing, "Euler's πₕ", "measured", "dashed"),
     ]
     distances: list[Layer] = [
         Line(bias.steps, bias.bound, f"bound ({bias.status})", "bound", "dashed"),
         Points(bias.steps, bias.kantorovich, "true"),
         Rule("x", line.step_size),
     ]
-    labels = "Its distance from the target", "step size h", "W_ρ(π_h, π)"
+    labels = "Its distance from the target", "step size h", "Wρ(πₕ, π)"
     return [
         Chart("Euler's equilibrium", "x", "density", laws),
         Chart(*labels, distances, log_x=True, log_y=True, picks=("step_size",)),

@@ -44,9 +44,10 @@ def _heat(title: str, values: Floats, reach: float, limit: float) -> Chart:
 def _charts(terms: DriftTerms, reach: float) -> list[Chart]:
     named = {"Transport": terms.transport, "Bounce": terms.bounce, "Refresh": terms.refresh}
     limit = max(float(np.nan_to_num(abs(terms.transport[:, -1]), posinf=0).max()), 0.1)
-    maps = [
-        _heat(*item, reach, limit) for item in (named | {"LV/V, their sum": terms.total}).items()
-    ]
+    # The maps share a colour scale if all are cut off at a size that each of them reaches.
+    sizes = [float(np.nan_to_num(abs(values)).max()) for values in named.values()]
+    cut = min([limit, *(size for size in sizes if size > limit / 4)])
+    maps = [_heat(*item, reach, cut) for item in (named | {"LV/V, their sum": terms.total}).items()]
     edge = [
         Line(terms.directions, values[:, -1], name.lower(), colour, thin=True)
         for (name, values), colour in zip(named.items(), SERIES[1:], strict=False)
@@ -77,7 +78,7 @@ def _charts(terms: DriftTerms, reach: float) -> list[Chart]:
 def _tail_words(found: Tails, scenario: Scenario) -> tuple[str, str]:
     """The conditions met, in short and as a sentence."""
     conditions = {
-        f"U ≈ |x|^{found.exponent or 0:g}": found.power_like,
+        f"power {found.exponent or 0:g}": found.power_like,
         "bounded Hessian": found.bounded_hessian,
         "flattening": found.flattening,
     }

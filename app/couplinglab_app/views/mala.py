@@ -11,6 +11,7 @@ from couplinglab.engine.limits import check_starts
 from couplinglab.theory.mala import Split, rates_by_jump, split_of_change
 from couplinglab.theory.tabulated import TabulatedInequality
 from couplinglab_app.charts.chart import Chart, Layer, Line, Points, Rule
+from couplinglab_app.markup import shown
 from couplinglab_app.views.base import VIEWS, Action, Frame, NoOptions, View
 from couplinglab_app.views.line_version import refusal
 
@@ -84,27 +85,28 @@ def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
     text = (
         "MALA's change of $\\rho$ is Euler's, plus what the rejections add, less the jump times the"
         f" chance of meeting; the total must stay below 0. Checked {where}, Euler's best $f$ gives"
-        f" MALA the rate {borrowed[0]:.3g}, and {borrowed.max():.3g} with the best jump. MALA's own"
-        " best $f$ needs little or no jump, because a sharp bend at 0 does the same work."
+        f" MALA the rate {shown(borrowed[0])}, and {shown(borrowed.max())} with the best jump."
+        " MALA's own best $f$ needs little or no jump, because a sharp bend at 0 does the same"
+        " work."
     )
     yield Frame(charts, text, facts, _LABELS, tuple(actions), vars(split))
 
 
 def _split_chart(split: Split, proof: TabulatedInequality) -> Chart:
     # Within a step of each other the parts are huge, and all but cancel.
-    shown = (split.radii > min(proof.step**0.5, proof.reach / 12) / 2) & (
+    drawn = (split.radii > min(proof.step**0.5, proof.reach / 12) / 2) & (
         split.radii < 0.6 * proof.reach
     )
     r, parts = (
-        split.radii[shown],
-        np.array([split.euler, split.perturbation, split.total])[:, shown],
+        split.radii[drawn],
+        np.array([split.euler, split.perturbation, split.total])[:, drawn],
     )
     size = 1.3 * max(np.quantile(abs(parts), 0.75, axis=1).max(), split.total.max(), 1e-6)
     layers: list[Layer] = [
         Rule("y", 0.0, dash="solid"),
         Line(r, parts[0], "Euler's change of f", "b"),
         Line(r, parts[1], "rejections", "warning"),
-        Line(r, split.jump[shown], "jump × meeting", "d"),
+        Line(r, split.jump[drawn], "jump × meeting", "d"),
         Line(r, parts[2], "total", "measured", "dashed"),
     ]
     labels = "One step from the worst pair", "distance r", "Δρ / (h·ρ)"

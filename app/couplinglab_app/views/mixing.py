@@ -71,7 +71,7 @@ def _frame(scenario: Scenario, result: Mixing) -> Frame:
     return Frame(
         charts=mixing_charts(result, exact),
         text=" ".join(sentences),
-        facts={**facts, "mean": estimate_phrase(found)},
+        facts={**facts, "mean": estimate_phrase(found).replace("-", "−")},
         labels=labels,
         actions=_actions(scenario, result),
         table=result.table(),

@@ -15,10 +15,10 @@ from couplinglab_app.views.rate_layers import last_rate, rate_layers
 _LABELS = {
     "largest_proved_interaction": "Proved for |α| below",
     "critical_interaction": "Locks at α",
-    "weak_rate_few": "Rate, weak α, n = 2",
-    "weak_rate_many": "Rate, weak α, n = 128",
+    "weak_rate_few": "Rate, small α, n = 2",
+    "weak_rate_many": "n = 128",
     "strong_rate_few": "Rate, α = 3, n = 2",
-    "strong_rate_many_at_most": "Rate, α = 3, n = 128, at most",
+    "strong_rate_many_at_most": "n = 128, at most",
 }
 
 

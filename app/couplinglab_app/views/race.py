@@ -87,7 +87,7 @@ def _decay(entrants: list[Entrant]) -> list[Chart]:
             Band(time, *result.unmet_band, "", colour),
             Line(time, share, "", colour, dash),
         ]
-        gaps.insert(0, Line(entrant.path_time, entrant.gap, "", colour, thin=bool(gaps)))
+        gaps.insert(0, Line(entrant.path_time, entrant.gap, name, colour, thin=bool(gaps)))
     gaps += _meeting(entrants[0])
     everything = np.concatenate([entrant.decay.mean_rho for entrant in entrants])
     top = 2 * float(everything[np.isfinite(everything)].max(initial=1e-9))

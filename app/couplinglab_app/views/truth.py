@@ -20,7 +20,7 @@ _simulate = lru_cache(maxsize=2)(simulate)
 _LABELS = {
     "total_variation": "Total variation",
     "unmet": "P(not met)",
-    "kantorovich": "W_ρ",
+    "kantorovich": "Wρ",
     "mean_rho": "E ρ",
     "bound": "Bound",
     "status": "Status",
@@ -71,13 +71,13 @@ def _frame(
         Band(result.time, *result.band),
         *([] if status == "none" else [Line(result.time, bound, named, "bound", "dashed")]),
         Line(result.time, result.mean_rho, "E ρ"),
-        Points(time, _resolved(true), "true W_ρ", "b"),
+        Points(time, _resolved(true), "true Wρ", "b"),
         cursor,
     ]
     charts = [
         _laws_chart(laws),
         Chart("Total variation ≤ P(not met)", "time", "chance", by_meeting, log_y=True),
-        Chart("W_ρ ≤ E ρ ≤ bound", "time", "distance ρ", by_rho, log_y=True),
+        Chart("Wρ ≤ E ρ ≤ bound", "time", "distance ρ", by_rho, log_y=True),
         _excess_chart(found, true, bound[rows]),
     ]
     table = {
@@ -142,11 +142,11 @@ def _excess_chart(found: Truth, true: Floats, bound: Floats) -> Chart:
         Rule("y", 1.0, dash="solid"),
         Band(time, low, high),
         Band(time, fewest, most, colour="c"),
-        Line(time, result.mean_rho[rows] / true * seen, "E ρ / W_ρ"),
+        Line(time, result.mean_rho[rows] / true * seen, "E ρ / Wρ"),
         Line(time, result.recording.unmet[rows] / variation, "P(not met) / TV", "c"),
     ]
     if not np.isnan(bound).all():
-        layers.append(Line(time, bound / true, "bound / W_ρ", "bound", "dashed"))
+        layers.append(Line(time, bound / true, "bound / Wρ", "bound", "dashed"))
     return Chart("What each gives away", "time", "times the truth", layers, log_y=True)
 
 
