@@ -14,7 +14,7 @@ def test_every_step_shows_what_it_claims(visit, name):
     tab.page.get_by_role("button", name="Lessons").click()
     tab.page.get_by_role("button", name=course.title).click()
     for index, step in enumerate(course.steps):
-        expect(tab.page.locator(".lesson h2")).to_have_text(step.title, timeout=60_000)
+        expect(tab.page.locator(".lesson .scroll > h2")).to_have_text(step.title, timeout=60_000)
         tab.settle().page.wait_for_function("couplingLab.channels.lesson.broken_claims")
         assert step.claims, step.title
         assert step.task, step.title
@@ -45,5 +45,7 @@ def test_a_lecturers_own_course(new_tab, tmp_path):
     (tmp_path / "mine.toml").write_text(text)
     with Server("--lesson", str(tmp_path / "mine.toml")) as server:
         tab = new_tab().open(server.address)
-        expect(tab.page.locator(".lesson h2")).to_have_text("<b>One</b>")
+        expect(tab.page.locator(".lesson .scroll > h2")).to_have_text("<b>One</b>")
         expect(tab.page.locator(".lesson .prose").first).to_have_text("Rate 0.213,  <i>")
+        # Left open, the page would report that its server has gone.
+        tab.page.close()
