@@ -19,6 +19,7 @@ def assert_recovered(tab):
     ]
     assert tab.settle().scenario == MINE
     assert tab.type_into("Seed", "10").scenario == MINE.replace(seed=10)
+    tab.page.close()
 
 
 def test_a_server_restart(new_tab):

@@ -64,6 +64,8 @@ def test_an_installed_copy_opens_playing(source, route, tmp_path, new_tab):
     found = run(python, "-c", "import couplinglab_assets as a; print(a.__file__)", cwd=tmp_path)
     assert found.stdout.decode().startswith(str(packages))
     with Server(command=[tmp_path / "env/bin/couplinglab"], cwd=tmp_path) as server:
-        assert new_tab().open(server.address).is_moving()
+        tab = new_tab().open(server.address)
+        assert tab.is_moving()
+        tab.page.close()
         check = re.search(r"HEALTHCHECK CMD (.*)", (ROOT / "Dockerfile").read_text())[1]
         run(python, *json.loads(check.replace("http://127.0.0.1:5006/", server.address))[1:])

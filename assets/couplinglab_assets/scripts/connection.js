@@ -21,12 +21,16 @@ export class Connection {
     // Beats are counted instead of seconds, so that a laptop's sleep is not taken for silence.
     this.timer = setInterval(() => this.beat(), HEARTBEAT);
     model.on("remove", () => clearInterval(this.timer));
-    model.document?.on_event("connection_lost", () => onLost());
+    model.document?.on_event("connection_lost", () => this.lose());
+  }
+
+  lose() {
+    if (!this.lost) this.lost = this.onLost();
   }
 
   beat() {
     if (document.hidden) return;
-    if (++this.silence > SILENT_BEATS) this.onLost();
+    if (++this.silence > SILENT_BEATS) this.lose();
     else if (!this.busy) this.send("ping");
   }
 
@@ -57,7 +61,7 @@ export class Connection {
   }
 
   flush() {
-    if (this.busy || !this.waiting.length) return;
+    if (this.busy || this.lost || !this.waiting.length) return;
     this.busy = true;
     this.model.send_msg(this.waiting.shift());
   }

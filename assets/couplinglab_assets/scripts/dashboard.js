@@ -184,12 +184,13 @@ class Dashboard {
     else if (document.fullscreenElement) document.exitFullscreen();
   }
 
+  // A notebook's kernel is silent whenever it runs a cell, so silence there is no loss.
   recover() {
-    if (this.lost || !this.setup.standalone) return;
-    this.lost = true;
+    if (!this.setup.standalone) return false;
     this.root.classList.add("lost");
     this.showNotice({ text: "The server is out of reach. Your experiment is safe in this page's address, and returns when the server does." });
     this.place.reloadWhenReachable();
+    return true;
   }
 }
 

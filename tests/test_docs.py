@@ -1,0 +1,71 @@
+"""Every sample in the manual runs. A TOML block that begins with `# name.toml` is saved as that."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from couplinglab import Scenario
+from couplinglab.scenario import Metric
+from couplinglab.scenario.forms import read_toml
+from couplinglab_app.cli import main
+from couplinglab_app.page.site import Site
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These would install, or run these very tests, so only their plans are made.
+REHEARSALS = {
+    "make": ["make", "--dry-run"],
+    "pip": [sys.executable, "-m", "pip"],
+}
+
+
+def run_command(line):
+    program, *words = shlex.split(line, comments=True)
+    if program == "couplinglab":
+        assert main(words) == 0, line
+    else:
+        trial = ["--dry-run", "--no-deps", "--no-build-isolation"] * (program == "pip")
+        subprocess.run([*REHEARSALS[program], *words, *trial], cwd=ROOT, check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_samples_run(page, tmp_path, monkeypatch):
+    def check_instead_of_listening(site: Site, hosting, open_browser):
+        site.check(site.start.scenario)
+        assert hosting.allowed_names()
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("couplinglab_app.server.serve", check_instead_of_listening)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    text, program = page.read_text(encoding="utf-8"), ""
+    for language, code in re.findall(r"^```(\w*)\n(.*?)^```", text, re.S | re.M):
+        if language == "toml":
+            read_toml(code)
+            if named := re.match(r"# (\S+\.toml)", code):
+                Path(named[1]).write_text(code, encoding="utf-8")
+        elif language == "console":
+            for line in re.findall(r"^\$ (.*)", code, re.M):
+                run_command(line)
+        elif language == "python":
+            program += code
+        else:
+            # The nginx sample is run by the browser tests, and text blocks hold formulas.
+            assert language in ("nginx", "text", ""), language
+    if program:
+        Path("samples.py").write_text(program, encoding="utf-8")
+        subprocess.run([sys.executable, "samples.py"], check=True)
+    for target in re.findall(
+        r"\]\((?!http)([^)#]+)", re.sub(r"```.*?```|`.*?`", "", text, flags=re.S)
+    ):
+        assert (page.parent / target).exists(), target
+
+
+def test_every_key_is_documented():
+    text = (ROOT / "docs/scenarios.md").read_text(encoding="utf-8")
+    assert [
+        key for key in (*Scenario.declared(), *Metric.declared()) if f"`{key}`" not in text
+    ] == []
