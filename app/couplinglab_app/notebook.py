@@ -48,8 +48,9 @@ def _load_into_notebook() -> None:
     import holoviews as hv
     import panel as pn
 
-    pn.extension()
-    hv.extension("bokeh", logo=False)
+    # Scripts go into the notebook itself, so that it works without a network.
+    pn.extension(inline=True)
+    hv.extension("bokeh", logo=False, inline=True)
 
 
 def display(result: Result) -> Any:
@@ -62,13 +63,11 @@ def display(result: Result) -> Any:
 
 def dashboard(scenario: Scenario | None = None, height: int = 720) -> Any:
     """The dashboard as a Panel component, to end a notebook cell with."""
-    import panel as pn
-
     from couplinglab_app.page.component import Dashboard
     from couplinglab_app.page.site import Site
     from couplinglab_app.page.store import Place
 
-    pn.extension()
+    _load_into_notebook()
     site = Site(Place(scenario or Scenario()))
     site.check(site.start.scenario)
     return Dashboard(site, standalone=False, sizing_mode="stretch_width", height=height)

@@ -118,6 +118,10 @@ def serve(site: Site, hosting: Hosting, open_browser: bool) -> None:
     """Serve the dashboard until interrupted."""
     asyncio.set_event_loop(asyncio.new_event_loop())
     logging.basicConfig(format="couplinglab: %(message)s")
+    # Tabs close in mid-message all the time.
+    logging.getLogger("bokeh.server.views.ws").addFilter(
+        lambda line: "Failed sending" not in line.msg
+    )
     # Workers hand the interpreter back sooner, so that the event loop answers promptly.
     sys.setswitchinterval(0.001)
     pn.config.browser_info = False
@@ -125,6 +129,8 @@ def serve(site: Site, hosting: Hosting, open_browser: bool) -> None:
 
     def page() -> Dashboard:
         pn.state.curdoc.template = template
+        # Defining these drops Panel's icons, whose addresses miss a proxy's prefix.
+        pn.state.curdoc.template_variables.update(apple_icon=None, app_favicon=None)
         return Dashboard(site, room, standalone=True, sizing_mode="stretch_both")
 
     server = _bind(hosting, page)

@@ -37,3 +37,9 @@ def test_one_recording_serves_every_metric():
 def test_a_certificate_for_another_run_is_refused():
     with pytest.raises(InputError, match="another experiment"):
         decay(simulate(LINE), certify(LINE.replace(barrier=1)))
+
+
+def test_the_band_stays_open_when_only_rounding_keeps_pairs_apart():
+    result = decay(simulate(Scenario(coupling="synchronous", dimension=1, pairs=200, duration=80)))
+    assert result.mean_rho[-1] < 1e-9
+    assert result.band[1][-1] > 1 / 200

@@ -15,6 +15,12 @@ from playwright.sync_api import sync_playwright
 
 from couplinglab import Scenario
 
+_LOCAL = re.compile(r"(http|ws)://(127\.0\.0\.1|localhost):|blob:|data:|file:")
+# No name but the machine's own resolves, so a stray request is recorded and goes nowhere.
+_FLAGS = [
+    "--disable-gpu",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
 PROJECTOR = {"width": 1366, "height": 768}
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 SETTLED = """() => {
@@ -80,9 +86,7 @@ def chromium_path():
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium_path(), args=["--disable-gpu"]
-        )
+        browser = playwright.chromium.launch(executable_path=chromium_path(), args=_FLAGS)
         yield browser
         browser.close()
 
@@ -101,7 +105,7 @@ class Tab:
         page.on("websocket", lambda socket: self._note(socket.url))
 
     def _note(self, address):
-        if not re.match(r"(http|ws)://(127\.0\.0\.1|localhost):|blob:|data:|file:", address):
+        if not _LOCAL.match(address):
             self.outside.append(address)
 
     def open(self, address):

@@ -1,4 +1,4 @@
-"""A real Jupyter notebook on loopback. Its scripts are inlined, so that it needs no network."""
+"""A real Jupyter notebook on loopback."""
 
 import json
 import os
@@ -11,7 +11,6 @@ from contextlib import suppress
 from tests.browser.driver import free_port
 
 CELLS = [
-    "import panel as pn; pn.extension(inline=True)",
     "from couplinglab import *; simulate(Scenario(pairs=200))",
     "from couplinglab_app import dashboard; dashboard(Scenario(pairs=300))",
 ]
@@ -57,11 +56,9 @@ def test_results_draw_themselves_and_the_page_runs_inline(new_tab, tmp_path):
             assert tab.is_moving()
             tab.page.get_by_role("button", name="Linear").click()
             tab.page.wait_for_function("couplingLab.channels.proof.status === 'none'")
-            tab.page.screenshot(path="/tmp/lead/nb.png")
+            tab.page.locator(".formula svg").first.wait_for()
         finally:
             tab.page.close()
             jupyter.terminate()
-            print(tab.errors, tab.outside)
-            # Jupyter's own page is not ours to judge.
-            tab.errors.clear()
-            tab.outside.clear()
+            # Jupyter's own scripts are not ours to judge.
+            tab.errors[:] = [error for error in tab.errors if "/static/notebook/" not in error]

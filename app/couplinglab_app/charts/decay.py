@@ -64,7 +64,8 @@ def _decades(result: Decay, pins: Sequence[Pin]) -> tuple[float, float]:
     measured = np.append(measured[np.isfinite(measured) & (measured > 0)], 1.0)
     starts = [line[0] for line in (result.bound, result.fallback_bound) if line is not None]
     top = min(max([measured.max(), *filter(math.isfinite, starts)]), 1e12)
-    bottom = max(min(measured.min(), 0.1), 1e-16)
+    # Far below the band's upper edge, a mean says nothing.
+    bottom = max(min(measured.min(), 0.1), min(result.band[1].min() / 30, 0.1), 1e-16)
     return 10 ** (math.floor(2 * math.log10(bottom * 0.9)) / 2), 10 ** (
         math.ceil(4 * math.log10(top * 1.1)) / 4
     )

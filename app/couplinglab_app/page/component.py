@@ -14,23 +14,19 @@ from couplinglab_app.page.room import Room
 from couplinglab_app.page.site import Site
 from couplinglab_app.page.visit import Visit
 
-_OWN_MATHJAX = f"static/js/bokeh-mathjax.min.js?v={bokeh.__version__}"
+_MATHJAX = f"static/js/bokeh-mathjax.min.js?v={bokeh.__version__}"
 
 
 @cache
 def _setup(site: Site, standalone: bool) -> str:
-    from bokeh.resources import Resources
-
     courses = [{"name": n, "title": c.title, "summary": c.summary} for n, c in site.courses.items()]
-    # A notebook has no server of ours to ask, and loads Bokeh from Bokeh's own site anyway.
-    hosted = Resources("cdn", components=["bokeh-mathjax"]).js_files[0]
     return json.dumps(
         {
             "palette": assets.palette(),
             "courses": courses,
             "standalone": standalone,
             "upload_limit": MAX_FILE_BYTES,
-            "mathjax": _OWN_MATHJAX if standalone else hosted,
+            "mathjax": _MATHJAX,
         }
     )
 

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import contextvars
-import dataclasses
 import logging
 import os
 import sys
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from couplinglab import InputError
+from couplinglab.settings import Settings
 
 Work = Callable[[], Iterator[Any]]
 
@@ -29,12 +29,15 @@ def soon(loop: asyncio.AbstractEventLoop, call: Callable[..., object], *argument
         loop.call_soon_threadsafe(call, *arguments, context=contextvars.Context())
 
 
-def _bytes_in(value: Any, depth: int = 3) -> int:
+def _bytes_in(value: Any, seen: set[int]) -> int:
+    """The size of the arrays and texts that `value` keeps alive."""
+    if id(value) in seen or isinstance(value, Settings | type):
+        return 0
+    seen.add(id(value))
     if isinstance(value, np.ndarray | str):
         return value.nbytes if isinstance(value, np.ndarray) else len(value)
-    if depth and dataclasses.is_dataclass(value):
-        value = tuple(vars(value).values())
-    return sum(_bytes_in(part, depth - 1) for part in value) if isinstance(value, tuple) else 0
+    parts = value if isinstance(value, tuple | list) else getattr(value, "__dict__", {}).values()
+    return sum(_bytes_in(part, seen) for part in list(parts))
 
 
 class Job:
@@ -71,7 +74,7 @@ class Job:
             lane.hear(result)
 
     def _finish(self, error: InputError | None) -> None:
-        self.done, self.error, self.size = True, error, _bytes_in(self.latest)
+        self.done, self.error, self.size = True, error, _bytes_in(self.latest, set())
         for lane in list(self.lanes):
             lane.hear(None)
 

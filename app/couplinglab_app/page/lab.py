@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
+import param
+
 from couplinglab import InputError
 from couplinglab_app import wording
 from couplinglab_app.charts.decay import Pin
@@ -73,6 +75,10 @@ class Lab:
     def close(self) -> None:
         for lane in self._lanes:
             lane.stop()
+        # A lab is full of cycles, and its results are too large to wait for the collector.
+        self.channels.clear()
+        with param.discard_events(self.store):
+            self.store.param.update(recording=None, certificate=None, decay=None, frame=None)
 
     def publish(self, channel: str, payload: str, *, again: bool = False) -> None:
         if again or self.channels.get(channel, "null") != payload:

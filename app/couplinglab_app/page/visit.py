@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from bokeh.resources import Resources
+
 from couplinglab import InputError, Scenario
 from couplinglab.files import decode
 from couplinglab.potentials.base import read_potential
@@ -263,6 +265,14 @@ class Visit:
     @command(steers=False)
     def gallery(self) -> None:
         self.outbox.put("gallery", pack(gallery.described()))
+
+    @command(steers=False)
+    def mathjax(self) -> None:
+        """A notebook has no server of ours from which to fetch the script."""
+        if self.room is None:
+            self.outbox.put(
+                "mathjax", pack(Resources("inline", components=["bokeh-mathjax"]).js_raw[0])
+            )
 
     @command(steers=False)
     def export(self, format: str, chart: int | str) -> None:

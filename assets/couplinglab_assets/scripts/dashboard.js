@@ -45,6 +45,7 @@ class Dashboard {
     model.on("after_render", () => look.set({}));
     setInterval(() => this.sendClock(), CLOCK_INTERVAL);
     server.send("hello", { link: this.place.query, secret: this.place.secret, joins: this.place.joins });
+    if (!setup.standalone) server.send("mathjax");
   }
 
   header() {
@@ -76,7 +77,7 @@ class Dashboard {
       role: () => this.showRole(data),
       film: () => {
         stage.load(data);
-        setTimeout(() => loadMathJaxFrom(this.setup.mathjax), 50);
+        if (this.setup.standalone) setTimeout(() => loadMathJaxFrom(this.setup.mathjax), 50);
       },
       proof: () => this.editor.show(data),
       decay: () => this.showDecay(data),
@@ -90,6 +91,7 @@ class Dashboard {
       notice: () => this.showNotice(data),
       complaint: () => this.showNotice(data),
       checking() {},
+      mathjax: () => loadMathJaxFrom(URL.createObjectURL(new Blob([data], { type: "text/javascript" }))),
       gallery: () => galleryMenu(root, this.server, data),
       download: () => {
         saveFile(data);

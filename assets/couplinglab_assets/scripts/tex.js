@@ -11,7 +11,13 @@ export const loadMathJaxFrom = (address) => locateMathJax(address);
 function mathJax() {
   engine ??= mathJaxAddress.then((address) => new Promise((resolve, reject) => {
     const script = Object.assign(document.createElement("script"), { src: address, onerror: reject });
-    script.onload = () => resolve(Bokeh.require("models/text/mathjax/index"));
+    // A notebook has a MathJax of its own under the same global name.
+    const theirs = window.MathJax;
+    window.MathJax = undefined;
+    script.onload = () => {
+      resolve(Bokeh.require("models/text/mathjax/index"));
+      if (theirs) window.MathJax = theirs;
+    };
     document.head.append(script);
   }));
   return engine;

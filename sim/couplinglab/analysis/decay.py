@@ -97,9 +97,12 @@ def decay(recording: Recording, certificate: Certificate | None = None) -> Decay
         # Parts of one pair are dependent, and so are its distance and its weight.
         sampled = sampled_rho(slice(None))
         spread, largest = sampled.var(axis=1), sampled.max(axis=1)
-    apart = recording.unmet * pairs
-    for k in np.flatnonzero(apart[1:] < _ENOUGH) + 1:
-        largest[k] = max(largest[k], largest[k - 1])
+    # Once a few pairs carry the whole mean, values as large as theirs may since have gone unseen.
+    with np.errstate(invalid="ignore"):
+        few = ~(pairs * means**2 >= _ENOUGH * (spread + means**2)) | (means == 0)
+    if few[1:].any():
+        last_crowded = int(few[1:].argmax())
+        largest[last_crowded:] = np.maximum.accumulate(largest[last_crowded:])
     variances = spread / max(pairs - 1, 1)
 
     bound = fallback_bound = None
