@@ -26,6 +26,7 @@ class Visitor:
         self._socket = await websocket_connect(
             f"ws{self.address[4:]}ws", subprotocols=["bokeh", token]
         )
+        self._socket.protocol.set_nodelay(True)
         await self._read()
         self._write("PULL-DOC-REQ", {})
         self._model = json.loads(await self._read())["doc"]["roots"][0]["id"]

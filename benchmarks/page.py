@@ -46,8 +46,15 @@ def rows() -> Iterator[Row]:
             yield _typical(f"Slider to first new frame, {sampler}", list(moving), 200)
         yield _typical("Slider to the whole default decay curve", list(whole), 500)
         for what, label in (("the bend", "Bend handle 3"), ("f", "Point 4 of f")):
-            script = "label => probes.edit(label, 'ArrowDown')"
-            times = [tab.settle().page.evaluate(script, label) for _ in range(10)]
+            tab.settle().page.get_by_label(label, exact=True).hover()
+            box = tab.page.get_by_label(label, exact=True).bounding_box()
+            x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+            tab.page.mouse.down()
+            script = "values => probes.edit(...values)"
+            times = [
+                tab.settle().page.evaluate(script, [label, x, y + 2 * i]) for i in range(1, 11)
+            ]
+            tab.page.mouse.up()
             yield _typical(f"Drag of {what} to new rate and curve", times, 100)
         tab.open(f"{server.address}?formula=x^2")
         moving, _ = _responses(tab, "U(x) =", list(NEW_TEXTS), "change")

@@ -3,7 +3,8 @@ window.probes = {
   frame: () => new Promise(requestAnimationFrame),
 
   async until(done) {
-    do await this.frame();
+    // A task queued from a frame runs once that frame is drawn.
+    do await this.frame().then(() => new Promise((resolve) => setTimeout(resolve)));
     while (!done());
     return performance.now();
   },
@@ -22,9 +23,8 @@ window.probes = {
     act();
     const moving = await this.until(() => stage.scene.film.run !== before);
     if (!wholeCurve) return [(moving - start) / 1000];
-    let paints = decay.chart.paints;
-    await this.until(() => (channels.decay.run === channels.film.run && channels.decay.progress === 1) || !(paints = decay.chart.paints));
-    const whole = await this.until(() => decay.chart.paints > paints);
+    const complete = () => channels.decay.run === channels.film.run && channels.decay.progress === 1;
+    const whole = await this.until(() => complete() && decay.chart.painted === channels.decay.chart);
     return [moving, whole].map((time) => (time - start) / 1000);
   },
 
@@ -34,21 +34,21 @@ window.probes = {
     input.dispatchEvent(new Event(event));
   },
 
-  // Seconds from moving a handle to the new rate, with both plots painted.
-  async edit(label, key) {
+  // Seconds from moving a held handle to the new rate, with both plots painted.
+  async edit(label, clientX, clientY) {
     const { channels, decay, editor, root } = couplingLab;
     const [before, start] = [channels.state.scenario, performance.now()];
-    const paints = [decay.chart.paints, editor.bend.paints];
-    root.querySelector(`[aria-label="${label}"]`).dispatchEvent(new KeyboardEvent("keydown", { key }));
+    const shown = [decay.chart, editor.bend].map((chart) => [chart, chart.painted]);
+    root.querySelector(`[aria-label="${label}"]`).dispatchEvent(new PointerEvent("pointermove", { clientX, clientY }));
     const fresh = () => channels.decay.scenario !== before && channels.proof.scenario !== before;
-    return ((await this.until(() => fresh() && decay.chart.paints > paints[0] && editor.bend.paints > paints[1])) - start) / 1000;
+    return ((await this.until(() => fresh() && shown.every(([chart, old]) => chart.painted !== old))) - start) / 1000;
   },
 
   async view(name) {
     const { channels, server, view } = couplingLab;
     const start = performance.now();
     server.send("open_view", { view: name });
-    const drawn = () => channels.state.view === name && view.cards.length && view.cards.every((card) => card.chart.paints);
+    const drawn = () => channels.state.view === name && view.cards.length && view.cards.every((card) => card.chart.painted);
     return ((await this.until(drawn)) - start) / 1000;
   },
 };

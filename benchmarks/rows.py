@@ -25,7 +25,7 @@ class Row:
     @property
     def missed(self) -> bool:
         too_low = self.at_least is not None and self.score < self.at_least
-        return too_low or (self.at_most is not None and self.score > self.at_most)
+        return bool(too_low or (self.at_most is not None and self.score > self.at_most))
 
 
 def seconds(work: Callable[[], object]) -> float:

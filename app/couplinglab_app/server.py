@@ -123,7 +123,7 @@ def serve(site: Site, hosting: Hosting, open_browser: bool) -> None:
         lambda line: "Failed sending" not in line.msg
     )
     # Workers hand the interpreter back sooner, so that the event loop answers promptly.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0002)
     pn.config.browser_info = False
     template, room = assets.text("page.html"), None
 
@@ -136,6 +136,9 @@ def serve(site: Site, hosting: Hosting, open_browser: bool) -> None:
     server = _bind(hosting, page)
     # Bokeh's own option insists on a port. A bare name allows any, as a container's mapping needs.
     server._tornado.websocket_origins.update(hosting.allowed_names())
+    # A message is three small writes, which Nagle's algorithm would hold back for 40 ms.
+    for listening in server._http._sockets.values():
+        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def direct(name: str) -> str:
         return f"http://{f'[{name}]' if ':' in name else name}:{server.port}{hosting.prefix}/"

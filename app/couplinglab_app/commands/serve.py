@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab import InputError
+    from couplinglab.engine.run import available_threads
     from couplinglab.settings import read_number
     from couplinglab_app import precompile
     from couplinglab_app.lessons import built_in_courses, read_course
@@ -48,7 +49,9 @@ def main(arguments: argparse.Namespace) -> None:
         arguments.host, arguments.port, arguments.public_url, tuple(arguments.allow_origin)
     )
     budget = VISITOR_BUDGET if hosting.shared else PAGE_BUDGET
-    site = Site(start, own | built_in_courses() | own, budget, arguments.threads)
+    # No one visitor's run takes the whole machine.
+    threads = arguments.threads or max(available_threads() // (1 + hosting.shared), 1)
+    site = Site(start, own | built_in_courses() | own, budget, threads)
     if arguments.file or arguments.set or own:
         site.check(start.scenario)
     # A container's stop signal ends it as tidily as Ctrl-C does.

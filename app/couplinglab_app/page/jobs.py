@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import contextvars
+import itertools
 import logging
 import os
 import sys
@@ -20,6 +21,7 @@ Work = Callable[[], Iterator[Any]]
 
 MAX_KEPT_BYTES = 100_000_000
 MAX_KEPT_JOBS = 300
+_LONGEST_WAIT = 2.0
 _log = logging.getLogger("couplinglab")
 
 
@@ -49,15 +51,17 @@ class Job:
         self.error: InputError | None = None
         self.done = self.cancelled = False
         self.size = 0
-        threading.Thread(target=self._run, args=(jobs, work, patient), daemon=True).start()
+        thread = threading.Thread(target=self._run, args=(jobs, work, patient), daemon=True)
+        # Starting a thread waits until it runs, which on a busy machine would stall the loop.
+        jobs.loop.run_in_executor(None, thread.start)
 
     def _run(self, jobs: "Jobs", work: Work, patient: bool) -> None:
         # On Linux a thread has its own priority, which the threads that it starts inherit.
         if patient and sys.platform == "linux":
-            os.nice(6)
+            os.nice(3)
         error = None
         try:
-            for result in work():
+            for result in jobs.in_turns(work(), self) if patient else work():
                 soon(jobs.loop, self._report, result)
                 if self.cancelled:
                     return
@@ -83,8 +87,22 @@ class Jobs:
     """All the jobs of a process, with the results of recent ones."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        self.loop = loop
+        self.loop, self._turns = loop, threading.Semaphore(2)
         self._jobs: OrderedDict[Hashable, Job] = OrderedDict()
+
+    def in_turns(self, results: Iterator[Any], job: Job) -> Iterator[Any]:
+        """Advance long jobs a few at a time, so that a crowd's runs leave room for quick answers."""
+        while not job.cancelled:
+            # A job that is slow to yield must not hold the others up for long.
+            has_turn = self._turns.acquire(timeout=_LONGEST_WAIT)
+            try:
+                step = [] if job.cancelled else list(itertools.islice(results, 1))
+            finally:
+                if has_turn:
+                    self._turns.release()
+            if not step:
+                return
+            yield from step
 
     def join(self, lane: "Lane", key: Hashable, work: Work) -> Job:
         if key not in self._jobs:

@@ -39,7 +39,7 @@ function legendEntry(shape) {
 export class ChartView {
   // `onLayout` runs whenever the axes may have moved on the screen.
   constructor(look, { onLayout = () => {}, onPick = null } = {}) {
-    Object.assign(this, { look, onLayout, frozen: false, paints: 0, queue: Promise.resolve() });
+    Object.assign(this, { look, onLayout, frozen: false, painted: null, queue: Promise.resolve() });
     this.legend = el("ul.legend");
     this.holder = el(".plot");
     this.readout = el("span.readout", { "aria-hidden": "true" });
@@ -67,6 +67,7 @@ export class ChartView {
 
   async draw(chart) {
     const { look } = this;
+    this.drawn = chart;
     const frame = JSON.stringify([chart.x.log, chart.y.log, chart.square, look.theme, look.scale, look.font]);
     const rebuilt = frame !== this.shownFrame;
     if (rebuilt) this.build(chart);
@@ -131,7 +132,7 @@ export class ChartView {
     this.views = await Bokeh.embed.add_document_standalone(this.document, this.holder);
     this.view = this.views.get_one(this.plot);
     const painted = () => {
-      this.paints += 1;
+      this.painted = this.drawn;
       this.onLayout();
     };
     this.view.repainted.connect(painted);

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -53,10 +53,13 @@ class _Wells(Potential):
         return r * np.maximum(abs(1 - h * self.well_kappa(r) / 2), abs(1 - h * self.wall / 2))
 
 
-def _beside_harmonic(excess: Callable[[Floats], Floats], r: Floats, scale: float) -> Floats:
+def _beside_harmonic(
+    excess: Callable[[Floats], Floats], scale: float
+) -> Callable[[Floats], Floats]:
     """The largest `excess(s)` for s ≤ r, where s is the first coordinate's share of the gap."""
-    shares = np.union1d(scale * np.geomspace(1e-3, 1e9, 20_000), r)
-    return np.maximum.accumulate(np.maximum(excess(shares), 0))[np.searchsorted(shares, r)]
+    shares = scale * np.geomspace(1e-3, 1e9, 20_000)
+    records = np.maximum.accumulate(np.append(0.0, excess(shares)))
+    return lambda r: np.maximum(records[np.searchsorted(shares, r)], excess(r))
 
 
 class _FirstCoordinateWells(_Wells, WrittenPotential):
@@ -67,18 +70,24 @@ class _FirstCoordinateWells(_Wells, WrittenPotential):
         if dimension == 1:
             return line
 
+        deficit = _beside_harmonic(
+            lambda s: s**2 * (self.stiffness - line.kappa(s)), self.half_width
+        )
+
         def kappa(r: Floats) -> Floats:
-            deficit = _beside_harmonic(
-                lambda s: s**2 * (self.stiffness - line.kappa(s)), r, self.half_width
+            return self.stiffness - deficit(r) / r**2
+
+        def shrunk(r: Floats, h: float) -> Floats:
+            return (r * (1 - h * self.stiffness / 2)) ** 2
+
+        @lru_cache(maxsize=2)
+        def excess(h: float) -> Callable[[Floats], Floats]:
+            return _beside_harmonic(
+                lambda s: self.well_stretch(s, h) ** 2 - shrunk(s, h), self.half_width
             )
-            return self.stiffness - deficit / r**2
 
         def stretch(r: Floats, h: float) -> Floats:
-            shrink = (1 - h * self.stiffness / 2) ** 2
-            excess = _beside_harmonic(
-                lambda s: self.well_stretch(s, h) ** 2 - shrink * s**2, r, self.half_width
-            )
-            return np.sqrt(shrink * r**2 + excess)
+            return np.sqrt(shrunk(r, h) + excess(h)(r))
 
         return Curvature(kappa, max(line.lipschitz, self.stiffness), line.stretch and stretch)
 

@@ -93,7 +93,7 @@ def optimised_handles(proof: Inequality) -> Floats:
         method="SLSQP",
         bounds=[(0.08, 0.4)] * (COUNT - 1) + [(0, 8)] * COUNT + [(-10, 1.1)],
         constraints={"type": "ineq", "fun": margins},
-        options={"maxiter": 24, "ftol": 3e-4},
+        options={"maxiter": 16, "ftol": 1e-3},
     )
     return unpack(found.x)
 
