@@ -70,7 +70,9 @@ def rows() -> Iterator[Row]:
         )
     gains = {}
     for case in CASES:
-        one, two = (best_seconds(partial(simulate, scenario_of(*case), threads=n)) for n in (1, 2))
+        one, two = (
+            best_seconds(partial(simulate, scenario_of(*case), threads=n), 5) for n in (1, 2)
+        )
         gains[case] = one / two
     detail = f"the least of the eight cases; the most is {max(gains.values()):.2f}×"
     yield Row("Gain from a second core", min(gains.values()), "×", at_least=1.7, detail=detail)

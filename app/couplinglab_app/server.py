@@ -87,6 +87,12 @@ class _Health(RequestHandler):
         self.write("ok")
 
 
+def _send_without_delay(event: object) -> None:
+    """A message is three small writes, which Nagle's algorithm would hold back for 40 ms."""
+    for connection in pn.state.curdoc.session_context.session._subscribed_connections:
+        connection._socket.set_nodelay(True)
+
+
 def _bind(hosting: Hosting, page: Any) -> Any:
     ports = range(DEFAULT_PORT, DEFAULT_PORT + 20) if hosting.port is None else [hosting.port]
     for port in ports:
@@ -129,6 +135,7 @@ def serve(site: Site, hosting: Hosting, open_browser: bool) -> None:
 
     def page() -> Dashboard:
         pn.state.curdoc.template = template
+        pn.state.curdoc.on_event("document_ready", _send_without_delay)
         # Defining these drops Panel's icons, whose addresses miss a proxy's prefix.
         pn.state.curdoc.template_variables.update(apple_icon=None, app_favicon=None)
         return Dashboard(site, room, standalone=True, sizing_mode="stretch_both")
@@ -136,9 +143,6 @@ def serve(site: Site, hosting: Hosting, open_browser: bool) -> None:
     server = _bind(hosting, page)
     # Bokeh's own option insists on a port. A bare name allows any, as a container's mapping needs.
     server._tornado.websocket_origins.update(hosting.allowed_names())
-    # A message is three small writes, which Nagle's algorithm would hold back for 40 ms.
-    for listening in server._http._sockets.values():
-        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def direct(name: str) -> str:
         return f"http://{f'[{name}]' if ':' in name else name}:{server.port}{hosting.prefix}/"

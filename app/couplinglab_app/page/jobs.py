@@ -91,7 +91,7 @@ class Jobs:
         self._jobs: OrderedDict[Hashable, Job] = OrderedDict()
 
     def in_turns(self, results: Iterator[Any], job: Job) -> Iterator[Any]:
-        """Advance long jobs a few at a time, so that a crowd's runs leave room for quick answers."""
+        """Advance long jobs a few at a time, so that a crowd leaves room for quick answers."""
         while not job.cancelled:
             # A job that is slow to yield must not hold the others up for long.
             has_turn = self._turns.acquire(timeout=_LONGEST_WAIT)

@@ -9,6 +9,8 @@ from couplinglab_app.page.jobs import soon
 _MOST_UNACKNOWLEDGED = 2
 # A follower gets this many bytes a second, after a first burst, however wildly the presenter drags.
 FOLLOWER_RATE, _BURST = 90_000, 400_000
+# A follower's news waits this many seconds, so that it goes in one message, after the presenter's.
+_GATHERING = 0.25
 
 
 class Outbox:
@@ -42,8 +44,8 @@ class Outbox:
         ready = (self._waiting or self._answered) and self._unacknowledged < _MOST_UNACKNOWLEDGED
         if ready and not self._scheduled:
             self._scheduled = True
-            delay = (self._paid_until - self._loop.time()) * self.following
-            soon(self._loop, self._loop.call_later, max(delay, 0), self._flush)
+            delay = max(self._paid_until - self._loop.time(), _GATHERING) * self.following
+            soon(self._loop, self._loop.call_later, delay, self._flush)
 
     def _flush(self) -> None:
         message = {"channels": list(self._waiting.items()), "answered": self._answered}
