@@ -83,6 +83,8 @@ class ProofFeed(Feed):
 
     def refresh(self) -> None:
         scenario = self.store.scenario
+        # A drag of f cannot wait. Optimising a preset's handles can.
+        self._lane.patient = scenario.metric.f != "custom"
         self._lane.want(("proof", scenario), partial(payloads.proofs, scenario))
 
     def _show(self, result: tuple[Certificate, str]) -> None:

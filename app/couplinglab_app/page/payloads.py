@@ -1,8 +1,6 @@
 """The work behind each channel. These run on worker threads, and their results are shared."""
 
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
 
@@ -16,9 +14,6 @@ from couplinglab_app.charts.metric import metric_charts
 from couplinglab_app.markup import shown, to_html
 from couplinglab_app.views.base import VIEWS, Frame
 from couplinglab_app.wire import fingerprint, pack
-
-# Optimising handles holds the interpreter, so several at once would only starve everything else.
-_OPTIMISING = threading.Lock()
 
 
 def films(scenario: Scenario, pair: int) -> Iterator[str]:
@@ -43,8 +38,7 @@ def proofs(scenario: Scenario) -> Iterator[tuple[Certificate, str] | None]:
     if scenario.metric.f != "custom":
         # The decay plot need not wait for the handles to be optimised.
         yield certificate, ""
-    with nullcontext() if scenario.metric.f == "custom" else _OPTIMISING:
-        handles = starting_handles(certificate)
+    handles = starting_handles(certificate)
     shape, bend = map(describe, metric_charts(certificate, handles))
     reason, other = certificate.reason, wording.fallback_phrase(certificate)
     described = {
