@@ -16,5 +16,5 @@ def quoted(value: object) -> str:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A question that names the nearest known word, with a leading space."""
-    nearest = get_close_matches(word[:60].lower(), list(known), n=1, cutoff=0.0)
+    nearest = get_close_matches(word[:60].lower(), list(known), n=1, cutoff=0.3)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""

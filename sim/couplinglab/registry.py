@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Protocol, TypeVar
 
@@ -11,7 +12,7 @@ from couplinglab.errors import InputError, quoted, suggestion
 
 def plain(name: str) -> str:
     """A name without its letter case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_\-‐–]", "", name).casefold()
+    return re.sub(r"[\s_\-‐–]", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def choose(key: str, value: object, spellings: Mapping[str, tuple[str, ...]]) -> str:

@@ -72,3 +72,9 @@ def test_a_regional_box_grows_to_hold_the_starts():
 def test_moving_a_start_keeps_the_inequality(sampler):
     scenario = Scenario(sampler=sampler, dimension=1)
     assert inequality_of(scenario.replace(x0=0.3)) is inequality_of(scenario)
+
+
+def test_a_potential_that_does_not_confine_has_no_bound():
+    certificate = certify(Scenario.from_keys({"formula": "sin(x)"}))
+    assert (certificate.status, certificate.fallback) == ("none", None)
+    assert "does not confine" in certificate.reason

@@ -14,6 +14,8 @@ BOX_LEVEL = 16.0
 _FAR, _NARROW = 1e6, 1e-6
 _CLOUD, _ROUNDS, _MOST_ROUNDS = 768, 24, 96
 
+NOT_CONFINING = "U does not confine: it stays too low far out, so there is no equilibrium to reach."
+
 
 @dataclass(frozen=True)
 class Landscape:
@@ -35,7 +37,7 @@ def problem_with(potential: Potential, dimension: int) -> str:
         return ""
     found = landscape(potential, potential.telling_dimension(dimension), BOX_LEVEL)
     if not found.confines or _tails_are_too_heavy(potential, dimension):
-        return "U does not confine: it stays too low far out, so there is no equilibrium to reach."
+        return NOT_CONFINING
     return "" if found.finite else "U is not finite everywhere that the chains can step."
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from couplinglab.arrays import Floats
 from couplinglab.display import Displayable
+from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
 from couplinglab.theory.concave import LINEAR, Concave
 from couplinglab.theory.diffusion import DiffusionInequality
 from couplinglab.theory.geometry import Geometry, geometry_of
@@ -122,6 +123,9 @@ def inequality_of(scenario: Scenario) -> Inequality | str:
 
 @lru_cache(maxsize=64)
 def _inequality(scenario: Scenario) -> Inequality | str:
+    # A rate within a box would be no bound for chains that are sure to leave it.
+    if problem_with(scenario.potential, scenario.dimension) == NOT_CONFINING:
+        return NOT_CONFINING
     return scenario.process.inequality(scenario)
 
 

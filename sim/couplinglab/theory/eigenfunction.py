@@ -33,7 +33,8 @@ def best_on_grid(step: Any, jump: float, slack: Floats) -> tuple[Floats, float] 
             return None
         for _ in range(200):
             new = solver.solve(source @ f)
-            previous, loss, f = loss, f.sum() / new.sum(), new / new[-1]
+            with np.errstate(all="ignore"):  # What is not finite fails the check below.
+                previous, loss, f = loss, f.sum() / new.sum(), new / new[-1]
             if abs(loss - previous) < 1e-9 * abs(loss):
                 break
         if not (0 < loss < 1 - slack.max() and (f > 0).all()):

@@ -16,7 +16,7 @@ _ROUNDING, _MOST_MISSING = 1e-12, 1e-6
 
 
 @cache
-def _solver() -> Any:
+def solver() -> Any:
     """POT takes seconds to import every array library that is installed, unless told not to."""
     switches = {f"POT_BACKEND_DISABLE_{name}" for name in ("JAX", "PYTORCH", "TENSORFLOW", "CUPY")}
     ours = switches - os.environ.keys()
@@ -51,4 +51,4 @@ def kantorovich(first: Floats, second: Floats, rho: Floats) -> float:
     supply, demand, costs = surplus[gives], surplus[takes], rho[np.ix_(gives, takes)]
     if not np.isfinite(costs).all():
         return np.nan
-    return moved * float(_solver()(supply / supply.sum(), demand / demand.sum(), costs))
+    return moved * float(solver()(supply / supply.sum(), demand / demand.sum(), costs))
