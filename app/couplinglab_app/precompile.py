@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from couplinglab import InputError, Scenario, certify, simulate
 from couplinglab.engine.jit import cache_folder
 from couplinglab.potentials.base import POTENTIALS
 from couplinglab.samplers.base import SAMPLERS
+from couplinglab.theory.transport import solver
 
 
 def _marker() -> Path:
@@ -45,6 +47,10 @@ def compile_all() -> Iterator[float]:
 @cache
 def in_background() -> None:
     """Fill the cache from another process, so that this one's interpreter stays free."""
+    # The slowest import of any view is done while nobody waits for it.
+    importing = threading.Timer(3, solver)
+    importing.daemon = True
+    importing.start()
     if not _marker().exists():
         command = [sys.executable, "-m", "couplinglab_app", "compile", "--gently"]
         helper = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -22,6 +22,7 @@ def test_the_theme_follows_the_system_and_the_button(visit):
     tab.page.get_by_label("Light or dark").click()
     tab.page.reload()
     assert brightness(tab.settle()) > 200
+    assert brightness(visit("?theme=light", color_scheme="dark")) > 200
 
 
 def test_presenting_enlarges_the_type(visit):

@@ -193,3 +193,20 @@ def test_a_random_walk_over_the_controls_finds_no_fault(guest, seed):
         taken += me.channels["state"]["link"] != state["link"]
         assert Scenario.from_toml(me.scenario.to_toml()) == me.scenario
     assert taken > 25
+
+
+def test_a_job_that_will_not_yield_is_left_behind(site, guest):
+    results, release = [], threading.Event()
+    lane = jobs.Lane(site.jobs, results.append, results.append)
+    lane.want("stuck", lambda: iter([release.wait(60)]))
+    lane.want("next", lambda: iter(["next"]))
+    guest().until(lambda: results)
+    release.set()
+    assert results == ["next"]
+
+
+def test_a_server_compiles_only_so_many_formulas(guest, monkeypatch):
+    monkeypatch.setattr("couplinglab_app.page.site.MAX_FORMULAS", 0)
+    me = guest().settle().change(formula="x^6").settle()
+    assert "limit of 0 formulas" in me.channels["notice"]["text"]
+    assert me.scenario.potential.name == "double-well"

@@ -51,7 +51,7 @@ def main(arguments: argparse.Namespace) -> None:
     budget = VISITOR_BUDGET if hosting.shared else PAGE_BUDGET
     # No one visitor's run takes the whole machine.
     threads = arguments.threads or max(available_threads() // (1 + hosting.shared), 1)
-    site = Site(start, own | built_in_courses() | own, budget, threads)
+    site = Site(start, built_in_courses() | own, budget, threads)
     if arguments.file or arguments.set or own:
         site.check(start.scenario)
     # A container's stop signal ends it as tidily as Ctrl-C does.

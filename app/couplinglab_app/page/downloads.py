@@ -41,6 +41,8 @@ class Downloads:
     def prepare(self, store: Store, extension: str, chart: int | str) -> None:
         """`chart` is "decay", or the number of one of the open view's."""
         place = store.place
+        if place is None:
+            raise InputError("There is nothing to save yet.")
         if extension == "toml":
             self._put("download", _download("scenario.toml", place.scenario.to_toml().encode()))
         elif extension == "lesson":

@@ -21,7 +21,8 @@ Work = Callable[[], Iterator[Any]]
 
 MAX_KEPT_BYTES = 100_000_000
 MAX_KEPT_JOBS = 300
-_LONGEST_WAIT = 2.0
+# Seconds that a job waits for its turn, and that a wish waits for the job that it replaces.
+_LONGEST_WAIT, _LONGEST_OVERLAP = 2.0, 0.7
 _log = logging.getLogger("couplinglab")
 
 
@@ -131,9 +132,9 @@ class Jobs:
 class Lane:
     """One kind of work for one lab, one job at a time.
 
-    A new wish waits for the present job's next yield and replaces any older wish, so a wildly
-    dragged slider still gets results and never piles up threads. A `patient` lane gives way to the
-    others, and one that `keeps` leaves its results for later visitors.
+    A new wish waits briefly for the present job's next yield and replaces any older wish, so a
+    wildly dragged slider still gets results and does not pile up threads. A `patient` lane gives
+    way to the others, and one that `keeps` leaves its results for later visitors.
     """
 
     def __init__(
@@ -148,6 +149,7 @@ class Lane:
         self._jobs, self._on_result, self._on_error = jobs, on_result, on_error
         self.patient, self.keeps = patient, keeps
         self._job: Job | None = None
+        self._impatience: asyncio.TimerHandle | None = None
         self._wish: tuple[Hashable, Work] | None = None
 
     @property
@@ -165,6 +167,8 @@ class Lane:
         )
         if not self.busy:
             self._move_on()
+        elif self._wish and self._impatience is None:
+            self._impatience = self._jobs.loop.call_later(_LONGEST_OVERLAP, self._move_on)
 
     def stop(self) -> None:
         job, self._job, self._wish = self._job, None, None
@@ -180,6 +184,9 @@ class Lane:
         self._move_on()
 
     def _move_on(self) -> None:
+        if self._impatience:
+            self._impatience.cancel()
+            self._impatience = None
         if wish := self._wish:
             self.stop()
             self._job = self._jobs.join(self, *wish)

@@ -17,6 +17,14 @@ export class Brush {
     this.context.clearRect(0, 0, this.width, this.height);
   }
 
+  // Makes all that is drawn so far paler, so that what follows stands out.
+  fade(share) {
+    const context = this.begin("card", share);
+    context.globalCompositeOperation = "destination-out";
+    context.fillRect(0, 0, this.width, this.height);
+    context.globalCompositeOperation = "source-over";
+  }
+
   begin(role, alpha = 1, width = 1, dash = []) {
     const { context, look } = this;
     context.strokeStyle = context.fillStyle = look.colours[role];

@@ -1,6 +1,6 @@
 // A chart from the server, drawn by BokehJS. The server has already turned layers into shapes.
 
-import { el, setText, short } from "./dom.js";
+import { clamp, el, setText, short } from "./dom.js";
 
 const make = (name, attributes) => new (Bokeh.Models.get(name))(attributes);
 const fields = (...names) => Object.fromEntries(names.map((name) => [name, { field: name }]));
@@ -76,7 +76,7 @@ export class ChartView {
       axis.axis_label = chart[name].label || null;
       const { ticks } = chart[name];
       if (String(ticks) !== this.ticks[name]) {
-        axis.ticker = ticks ? make("FixedTicker", { ticks }) : make(chart[name].log ? "LogTicker" : "BasicTicker", { desired_num_ticks: this.area.clientWidth < 260 ? 3 : 5 });
+        axis.ticker = ticks ? make("FixedTicker", { ticks }) : make(chart[name].log ? "LogTicker" : "BasicTicker", { desired_num_ticks: axis.ticker.desired_num_ticks });
         this.grids[name].ticker = axis.ticker;
         if (chart[name].log) axis.formatter = ticks ? make("CustomJSTickFormatter", { code: "return String(+tick.toPrecision(1))" }) : make("LogTickFormatter", { min_exponent: 3 });
       }
@@ -133,6 +133,11 @@ export class ChartView {
     this.view = this.views.get_one(this.plot);
     const painted = () => {
       this.painted = this.drawn;
+      // Ticks thin out on a small frame, so that their labels never touch.
+      const { width, height } = this.view.frame.bbox;
+      for (const [name, room] of [["x", width / 55], ["y", height / 30]]) {
+        this.axes[name].ticker.desired_num_ticks = clamp(Math.floor(room / this.look.scale), 3, 5);
+      }
       this.onLayout();
     };
     this.view.repainted.connect(painted);

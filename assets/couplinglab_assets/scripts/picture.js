@@ -46,7 +46,7 @@ function drawMoment(brush, scene, moment, beads) {
   const isStep = arrows.length > 0 && !scene.film.velocities && !scene.film.threads;
   const apart = gap(...beads);
   const room = apart > 0 ? apart / 2.5 : Infinity;
-  const zoom = isStep ? Math.max(1, Math.floor(Math.min(70 / longest, room / longest, 40))) : 1;
+  const zoom = isStep ? Math.max(1, Math.floor(Math.min(110 / longest, room / longest, 40))) : 1;
   for (const mark of moment.marks) {
     const start = scene.toScreen(mark.at);
     const chain = CHAINS.includes(mark.role) ? CHAINS.indexOf(mark.role) : Number(gap(start, beads[1]) < gap(start, beads[0]));
@@ -57,7 +57,7 @@ function drawMoment(brush, scene, moment, beads) {
     };
     drawMark(brush, mark, place, 1);
   }
-  if (zoom > 1) brush.text(`step drawn ${zoom}× its size`, [brush.width - 10, 14], "muted", 1, "right");
+  if (zoom > 1) brush.text(`step drawn ${zoom}× its size`, [brush.width - 10, brush.height - 32 * brush.look.scale], "muted", 1, "right");
 }
 
 export function drawPicture(brush, scene, now, moment) {
@@ -66,13 +66,13 @@ export function drawPicture(brush, scene, now, moment) {
   drawCloud(brush, scene, film, now);
   const time = Math.min(now, film.lost_at);
   scene.paths(brush, time);
+  if (moment) brush.fade(0.7);
   if (now >= film.lost_at) return brush.text("This pair has blown up", [brush.width / 2, brush.height / 2], "warning", 1, "center", 17);
 
   const points = moment?.points ?? [0, 1].map((chain) => film.position(time, chain));
   const beads = points.map((point) => scene.toScreen(point));
   const met = time >= film.met_at - 1e-9;
-  if (moment) drawMoment(brush, scene, moment, beads);
-  else {
+  if (!moment) {
     if (film.mirror && !met && gap(...beads) > 0) {
       const between = (combine) => points[0].slice(0, film.axes).map((value, axis) => combine(value, points[1][axis]));
       drawMark(brush, { kind: "mirror", at: between((a, b) => (a + b) / 2), to: between((a, b) => a - b) }, (point) => scene.toScreen(point), 0.6);
@@ -96,6 +96,7 @@ export function drawPicture(brush, scene, now, moment) {
       const [across, up] = film.velocity(time, chain).map((value) => 42 * brush.look.scale * value);
       brush.arrow(beads[chain], [beads[chain][0] + across, beads[chain][1] - up], role);
     }
-    brush.bead(beads[chain], role);
+    brush.bead(beads[chain], role, 1, moment ? 5 : 7.5);
   }
+  if (moment) drawMoment(brush, scene, moment, beads);
 }

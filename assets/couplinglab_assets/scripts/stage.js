@@ -141,6 +141,7 @@ export class Stage {
       this.playButton.title = `${playing ? "Pause" : "Play"} (space)`;
     }
     this.shownPlaying = playing;
+    this.el.classList.toggle("stepping", moment !== null);
     this.scrubber.value = time / film.duration;
     if (Number(this.speed.value) !== speed) this.speed.value = speed;
     setText(this.clock, `t = ${time.toFixed(clamp(3 - Math.floor(Math.log10(film.duration)), 0, 9))}`);
