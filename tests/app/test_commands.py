@@ -99,18 +99,28 @@ def test_a_port_in_use():
     assert f"--port {port} is in use" in ended.stderr
 
 
+def as_from_a_terminal():
+    """A background job's children would inherit its deafness to Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def test_ctrl_c_ends_a_run_tidily():
     words = [*COMMAND, "run", "--set", "pairs=1e7", "--set", "duration=1000"]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+    process = subprocess.Popen(
+        words, stderr=subprocess.PIPE, text=True, preexec_fn=as_from_a_terminal
+    )
+    try:
         while process.poll() is None and psutil.Process(process.pid).cpu_times().user < 3:
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 130
-        assert process.stderr.read().strip() == "couplinglab: interrupted."
+        assert process.communicate(timeout=60)[1].strip() == "couplinglab: interrupted."
+        assert process.returncode == 130
+    finally:
+        process.kill()
 
 
 def test_ctrl_c_ends_the_server_tidily():
-    with Server() as server:
+    with Server(preexec_fn=as_from_a_terminal) as server:
         assert urllib.request.urlopen(server.address + "health").read() == b"ok"
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(60) in (0, 130)

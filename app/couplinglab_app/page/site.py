@@ -7,7 +7,7 @@ from functools import cached_property
 
 from couplinglab import InputError, Scenario
 from couplinglab.engine.limits import LIBRARY_BUDGET, Budget, check_starts
-from couplinglab.formulas.codegen import field_function
+from couplinglab.formulas.codegen import compiled_count
 from couplinglab_app.lessons import Course, built_in_courses
 from couplinglab_app.page.jobs import Jobs
 from couplinglab_app.page.store import Place
@@ -37,7 +37,7 @@ class Site:
 
     def check(self, scenario: Scenario) -> None:
         """Refuse a scenario that cannot be run here."""
-        if not scenario.potential.is_built_in and field_function.cache_info().misses > MAX_FORMULAS:
+        if not scenario.potential.is_built_in and compiled_count() > MAX_FORMULAS:
             raise InputError(
                 f"This server has compiled its limit of {MAX_FORMULAS:,} formulas. Built-in"
                 " potentials still work, and a restart allows more."
