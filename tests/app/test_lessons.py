@@ -53,3 +53,11 @@ def test_every_gallery_entry_has_a_picture_and_a_link_that_opens_it():
     for entry, shown in zip(gallery.entries(), gallery.described(), strict=True):
         assert Place.from_link(shown["link"], start, {}) == Place.of(entry)
         assert len(shown["picture"]) > 1000
+
+
+def test_a_saved_link_opens_without_its_course_or_view_but_a_typed_one_is_told():
+    start, mine = Place(Scenario()), Scenario(seed=3)
+    for extra in ("&lesson=gone&step=2", "&view=gone"):
+        assert Place.from_link(mine.to_link() + extra, start, {}) == Place(mine)
+        with pytest.raises(InputError, match="'gone' is not known"):
+            Place.from_link("?seed=3" + extra, start, {})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import param
 
 from couplinglab import InputError, Scenario
+from couplinglab.registry import choose
 from couplinglab.scenario import Metric
 from couplinglab.scenario.forms import read_link
 from couplinglab.settings import Settings, read_number
@@ -39,19 +41,28 @@ class Place:
     def from_link(cls, link: str, start: Place, courses: Mapping[str, Course]) -> Place:
         """The place that `link` names. What it leaves out is as in its lesson's step or `start`."""
         keys, asked = read_link(link), dict(parse_qsl(urlsplit(link).query))
-        if course := asked.get("lesson"):
-            # A link from someone else's course still opens its experiment.
-            if course in courses:
-                limits = (1, len(courses[course].steps))
-                index = read_number("step", asked.get("step", 1), limits, whole=True) - 1
-                start = cls.of(courses[course].steps[index], course, index)
-            elif not keys:
-                raise InputError(f"There is no such lesson here. Allowed: {', '.join(courses)}.")
-        elif keys:
-            start = cls(start.scenario)
-        place = replace(start, scenario=Scenario.from_keys(keys)) if keys else start
-        options = {key[5:]: value for key, value in asked.items() if key.startswith("view.")}
-        return place.viewing(asked.get("view", ""), options) if keys or "view" in asked else place
+        place = start
+        # A saved experiment opens even where its course or its view is not to be had.
+        optional = suppress(InputError) if "saved" in asked else nullcontext()
+        if keys:
+            place = cls(Scenario.from_keys(keys))
+        with optional:
+            if "lesson" in asked:
+                course = choose("lesson", asked["lesson"], dict.fromkeys(courses, ()))
+                steps = courses[course].steps
+                index = read_number("step", asked.get("step", 1), (1, len(steps)), whole=True) - 1
+                place = (
+                    replace(place, course=course, step=index)
+                    if keys
+                    else cls.of(steps[index], course, index)
+                )
+        with optional:
+            if "view" in asked:
+                options = {
+                    key[5:]: value for key, value in asked.items() if key.startswith("view.")
+                }
+                place = place.viewing(asked["view"], options)
+        return place
 
     def viewing(self, name: str, options: Mapping[str, Any] | None = None) -> Place:
         """The same place with a view open, if that view applies here."""
