@@ -59,10 +59,10 @@ def rows() -> Iterator[Row]:
         tab.open(f"{server.address}?formula=x^2")
         moving, _ = _responses(tab, "U(x) =", list(NEW_TEXTS), "change")
         yield _typical("Enter on a new formula to moving picture", list(moving), 500)
-        tab.open(server.address).page.evaluate("probes.view('tune')")
-        yield Row(
-            "Playing during a sweep",
-            tab.page.evaluate("probes.framesPerSecond(1.5)"),
-            "frames/s",
-            at_least=50,
-        )
+        for sampler in ("euler", "mala", "bps"):
+            tab.open(f"{server.address}?sampler={sampler}&seed=5")
+            first, whole, rate = tab.page.evaluate("probes.sweep()")
+            detail = f"first points after {first:.2g} s; the stage plays at {rate:.0f} frames/s"
+            yield Row(
+                f"Tune tab to recommendation, {sampler}", whole, "s", at_most=3, detail=detail
+            )

@@ -51,4 +51,13 @@ window.probes = {
     const drawn = () => channels.state.view === name && view.cards.length && view.cards.every((card) => card.chart.painted);
     return ((await this.until(drawn)) - start) / 1000;
   },
+
+  // Seconds to the first points and to the advice, and the stage's frame rate meanwhile.
+  async sweep() {
+    const { channels, stage } = couplingLab;
+    const [frames, start] = [stage.player.frames, performance.now()];
+    const first = await this.view("tune");
+    const whole = ((await this.until(() => channels.view.progress === 1)) - start) / 1000;
+    return [first, whole, (stage.player.frames - frames) / whole];
+  },
 };

@@ -1,6 +1,7 @@
 """A chart as a HoloViews plot, styled for Bokeh or for Matplotlib."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
 import holoviews as hv
@@ -29,7 +30,7 @@ def _element(shape: Shape, axes: list[hv.Dimension], backend: Backend) -> Any:
         edges = shape.x[:half], shape.y[:half], shape.y[: half - 1 : -1]
         element = hv.Area(edges, axes[:1], [axes[1], "upper"], **named)
         style = {"color": colour, "alpha": shape.alpha}
-        style |= {"line_color": None} if bokeh else {"linewidth": 0}
+        style |= {"line_color": None} if bokeh else {"linewidth": 0, "facecolor": colour}
     else:
         element, fill = (
             hv.Scatter(points, axes[:1], axes[1:], **named),
@@ -47,6 +48,12 @@ def _mesh(heat: Heat, axes: list[hv.Dimension], backend: Backend) -> Any:
     cells = floats(heat.x_edges), floats(heat.y_edges), floats(heat.values)
     style = {"cmap": heat_palette(heat.signed), "clim": heat_range(heat), "clabel": heat.label}
     return hv.QuadMesh(cells, axes, ["value"]).opts(backend=backend, colorbar=True, **style)
+
+
+def _shape_frame(ratio: float, plot: Any, _: Any) -> None:
+    """HoloViews' own `aspect` squashes a log axis."""
+    plot.handles["axis"].set_aspect("auto")
+    plot.handles["axis"].set_box_aspect(ratio)
 
 
 def _overlay(chart: Chart, number: int, backend: Backend) -> Any:
@@ -69,7 +76,12 @@ def _overlay(chart: Chart, number: int, backend: Backend) -> Any:
             "legend_position": "right",
         }
         if backend == "bokeh"
-        else {"aspect": 1.0 if chart.square else 1.5, "fig_inches": 6, "fontsize": {"legend": 8}}
+        else {
+            "aspect": 1.0 if chart.square else 1.4,
+            "hooks": [partial(_shape_frame, 1.0 if chart.square else 0.7)],
+            "fig_inches": 5.5,
+            "fontsize": {"legend": 8},
+        }
     )
     overlay = hv.Overlay([element.opts(backend=backend, **frame) for element in elements])
     return overlay.opts(
@@ -88,7 +100,7 @@ def to_holoviews(charts: Sequence[Chart], backend: Backend = "bokeh") -> Any:
     if len(overlays) == 1:
         return overlays[0]
     spacing = (
-        {"hspace": 0.35, "vspace": 0.3, "fig_inches": 4.5}
+        {"hspace": 0.35, "vspace": 0.5, "fig_inches": 4.5}
         if backend == "matplotlib"
         else {"shared_axes": False}
     )
