@@ -61,8 +61,8 @@ def rows() -> Iterator[Row]:
         yield _typical("Enter on a new formula to moving picture", list(moving), 500)
         for sampler in ("euler", "mala", "bps"):
             tab.open(f"{server.address}?sampler={sampler}&seed=5")
-            first, whole, rate = tab.page.evaluate("probes.sweep()")
-            detail = f"first points after {first:.2g} s; the stage plays at {rate:.0f} frames/s"
+            first, advice, whole, rate = tab.page.evaluate("probes.sweep()")
+            detail = f"first points {first:.2g} s, all measures {whole:.2g} s, {rate:.0f} frames/s"
             yield Row(
-                f"Tune tab to recommendation, {sampler}", whole, "s", at_most=3, detail=detail
+                f"Tune tab to recommendation, {sampler}", advice, "s", at_most=3, detail=detail
             )

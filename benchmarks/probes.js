@@ -52,12 +52,13 @@ window.probes = {
     return ((await this.until(drawn)) - start) / 1000;
   },
 
-  // Seconds to the first points and to the advice, and the stage's frame rate meanwhile.
+  // Seconds to the first points, the advice and the end, and the stage's frame rate meanwhile.
   async sweep() {
     const { channels, stage } = couplingLab;
     const [frames, start] = [stage.player.frames, performance.now()];
     const first = await this.view("tune");
+    const advice = ((await this.until(() => channels.view.actions.length > 0)) - start) / 1000;
     const whole = ((await this.until(() => channels.view.progress === 1)) - start) / 1000;
-    return [first, whole, (stage.player.frames - frames) / whole];
+    return [first, advice, whole, (stage.player.frames - frames) / whole];
   },
 };

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from time import monotonic
 from typing import Any
 
 from couplinglab import Certificate, Decay, Recording, Scenario, certify, decay
@@ -14,6 +15,9 @@ from couplinglab_app.charts.metric import metric_charts
 from couplinglab_app.markup import shown, to_html
 from couplinglab_app.views.base import VIEWS, Frame
 from couplinglab_app.wire import fingerprint, pack
+
+# Redrawing a view more often than this would take the processor from the work that it shows.
+_REDRAW_SECONDS = 0.7
 
 
 def films(scenario: Scenario, pair: int) -> Iterator[str]:
@@ -119,5 +123,10 @@ def describe_frame(subject: str, frame: Frame) -> str:
 
 def frames(view: str, scenario: Scenario, options: Settings) -> Iterator[tuple[Frame, str] | None]:
     subject = fingerprint(view, scenario, options)
+    due = 0.0
     for frame in VIEWS[view].draw(scenario, options):
-        yield None if frame is None else (frame, describe_frame(subject, frame))
+        if frame is None or (frame.progress < 1 and monotonic() < due):
+            yield None
+        else:
+            due = monotonic() + _REDRAW_SECONDS * bool(frame.charts)
+            yield frame, describe_frame(subject, frame)
