@@ -15,6 +15,7 @@ import numpy as np
 
 from couplinglab.arrays import Floats
 from couplinglab.potentials.base import Potential
+from couplinglab.theory.chain import beyond_mirror
 from couplinglab.theory.metropolis import Sites, acceptance
 from couplinglab.theory.pairs import Pairs
 
@@ -167,15 +168,12 @@ def _mirrored(
     rule: _Rule,
 ) -> Iterator[tuple[Floats, Sites, Sites]]:
     """Proposals lie u noises either side of the mirror: one on each side, or both on one."""
-    noise, (shares, weights) = math.sqrt(step.h), rule[:2]
+    noise = math.sqrt(step.h)
     offset = np.nan_to_num(drifted / 2 / noise).clip(max=1e30)
-    low = np.maximum(-offset, -_WIDTH)
-    z = low + (_WIDTH - low) * shares
-    density = (_WIDTH - low) * weights * np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
+    z, density, apart = beyond_mirror(offset, (rule.shares, rule.weights), _WIDTH)
     along, aside = noise * z[..., None] * direction, noise * sideways
     near = Sites.at(step.potential, centres[0] + along + aside)
     far = Sites.at(step.potential, centres[1] - along + aside)
-    apart = -np.expm1(-2 * offset * (offset + z))
     yield density * apart, near, far
     if offset.min() < _WIDTH:
         yield density * (1 - apart), near, near
