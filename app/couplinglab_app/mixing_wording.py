@@ -2,8 +2,8 @@
 
 import math
 
-from couplinglab.analysis.bands import Estimate
-from couplinglab.analysis.mixing import Expectation, Mixing
+from couplinglab.estimates.bands import Estimate
+from couplinglab.estimates.mixing import Expectation, Mixing
 from couplinglab.tuning.advice import Recommendation
 
 

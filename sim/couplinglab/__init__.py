@@ -1,12 +1,12 @@
 """Coupled stochastic simulations, and the rates that can be proved for them."""
 
-from couplinglab.analysis.bands import Estimate
 from couplinglab.analysis.decay import Decay, decay
-from couplinglab.analysis.lagged import pilot_lag
-from couplinglab.analysis.mixing import Mixing, mixing, mixing_gradually
 from couplinglab.engine.recording import Recording
 from couplinglab.engine.run import simulate, simulate_gradually
 from couplinglab.errors import InputError
+from couplinglab.estimates.bands import Estimate
+from couplinglab.estimates.lagged import pilot_lag
+from couplinglab.estimates.mixing import Mixing, mixing, mixing_gradually
 from couplinglab.potentials.python import PythonPotential
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import Certificate, certify

@@ -20,7 +20,7 @@ def test_a_short_list_is_padded_and_one_number_fills():
     [
         ("stepsiz = 1", "'stepsiz' is not a key here. Did you mean 'step_size'"),
         ("sampler = 'eular'", "sampler = 'eular' is not known. Did you mean 'euler'.*mala"),
-        ("step_size = nan", "step_size = nan .* from 1e-08 to 10000"),
+        ("step_size = nan", "step_size = nan .* from 1e-16 to "),
         ("step_size = 0", "step_size = 0 is not allowed"),
         ("duration = inf", "duration = inf is not allowed"),
         ("pairs = -1", "pairs = -1 .* whole number from 1 to 10,000,000"),

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from couplinglab.analysis.bands import mean_estimate
-from couplinglab.analysis.lagged import step_of
-from couplinglab.analysis.meetings import MIXED
-from couplinglab.analysis.mixing import Expectation, Mixing
-from couplinglab.analysis.quadrature import Exact
+from couplinglab.estimates.bands import mean_estimate
+from couplinglab.estimates.lagged import step_of
+from couplinglab.estimates.meetings import MIXED
+from couplinglab.estimates.mixing import Expectation, Mixing
+from couplinglab.estimates.quadrature import Exact
 from couplinglab_app.charts.chart import Band, Bars, Chart, Layer, Line, Rule
 
 

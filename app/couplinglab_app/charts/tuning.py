@@ -5,8 +5,8 @@ from itertools import groupby
 
 import numpy as np
 
-from couplinglab.analysis.bands import Estimate
 from couplinglab.arrays import Floats
+from couplinglab.estimates.bands import Estimate
 from couplinglab.tuning.axes import Axis
 from couplinglab.tuning.point import Point
 from couplinglab.tuning.result import Sweep

@@ -9,7 +9,7 @@ from couplinglab_app import terminal
 
 if TYPE_CHECKING:
     from couplinglab import Decay, Recording
-    from couplinglab.analysis.mixing import Mixing
+    from couplinglab.estimates.mixing import Mixing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab import decay
-    from couplinglab.analysis.lagged import lagged, read_observable
+    from couplinglab.estimates.lagged import lagged, read_observable
     from couplinglab_app.mixing_wording import mixing_rows
     from couplinglab_app.wording import remarks
 
@@ -49,7 +49,7 @@ def main(arguments: argparse.Namespace) -> None:
 
 def _mixing(recording: Recording, arguments: argparse.Namespace) -> Mixing:
     """The recording's own meeting times, unless the same pairs must be followed further."""
-    from couplinglab.analysis.mixing import Mixing, mixing_gradually
+    from couplinglab.estimates.mixing import Mixing, mixing_gradually
 
     if not arguments.observable and not 0 < recording.unmet[-1] < 1:
         return Mixing.of(recording)

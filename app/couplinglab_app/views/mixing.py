@@ -5,10 +5,10 @@ from contextlib import closing
 from typing import Any
 
 from couplinglab import Scenario
-from couplinglab.analysis.lagged import has_lag, lagged, read_observable
-from couplinglab.analysis.mixing import Mixing, mixing_gradually
-from couplinglab.analysis.quadrature import exact_values
 from couplinglab.engine.limits import Budget
+from couplinglab.estimates.lagged import has_lag, lagged, read_observable
+from couplinglab.estimates.mixing import Mixing, mixing_gradually
+from couplinglab.estimates.quadrature import exact_values
 from couplinglab.potentials.typed import read_formula
 from couplinglab.settings import Key, Settings
 from couplinglab_app.charts.mixing import mixing_charts

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from couplinglab import Scenario
-from couplinglab.analysis.lagged import has_lag
 from couplinglab.arrays import Floats
+from couplinglab.estimates.lagged import has_lag
 from couplinglab.scenario import Metric
 from couplinglab.settings import Key, choice
 from couplinglab.tuning.advice import Goal

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from couplinglab.analysis.bands import mean_band, share_band
 from couplinglab.arrays import Floats
 from couplinglab.errors import InputError
+from couplinglab.estimates.bands import mean_band, share_band
 from couplinglab.registry import choose
 from couplinglab.samplers.langevin import SteppedSampler
 from couplinglab.theory.certificate import Certificate, certify

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from couplinglab.analysis.bands import mean_band, share_band
 from couplinglab.arrays import Floats, Integers
 from couplinglab.display import Displayable
 from couplinglab.engine.recording import Recording
 from couplinglab.errors import InputError
+from couplinglab.estimates.bands import mean_band, share_band
 from couplinglab.theory.certificate import Certificate, certify
 from couplinglab.theory.concave import Concave
 from couplinglab.theory.inequality import decay_factor

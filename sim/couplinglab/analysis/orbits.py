@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from couplinglab.analysis.bands import mean_band
 from couplinglab.arrays import Floats
+from couplinglab.estimates.bands import mean_band
 from couplinglab.samplers.velocity_film import Replay
 from couplinglab.scenario import Scenario
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from couplinglab.analysis.bands import mean_band
 from couplinglab.analysis.decay import Fit, fit_line, fit_window
 from couplinglab.arrays import Floats
 from couplinglab.engine.limits import check_starts
+from couplinglab.estimates.bands import mean_band
 
 if TYPE_CHECKING:
     from couplinglab.samplers.base import Segment

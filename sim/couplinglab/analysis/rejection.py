@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from couplinglab.analysis.bands import mean_band
 from couplinglab.arrays import Floats
+from couplinglab.estimates.bands import mean_band
 from couplinglab.theory.metropolis import Sites, acceptance
 from couplinglab.theory.pairs import typical_points
 

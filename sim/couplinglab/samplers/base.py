@@ -68,6 +68,13 @@ class Ensemble(Protocol):
     def outcome(self) -> Outcome: ...
 
 
+class LaggedEnsemble(Ensemble, Protocol):
+    """The pairs of a sampler that has a `lag`."""
+
+    def place(self, chain: int, points: Floats) -> None:
+        """Before any `advance`, start X (0) or Y (1) at `points`, shaped (pair, coordinate)."""
+
+
 class Sampler(ABC):
     """A process and its couplings. The defaults suit one point moving in continuous time."""
 

@@ -104,7 +104,7 @@ class SteppedSampler(Sampler):
 
     def remedy(self, scenario: Scenario) -> dict[str, float]:
         stable = 1 / self.speed(scenario)
-        step = max(round_down(min(stable, scenario.step_size / 2)), 1e-8)
+        step = max(round_down(min(stable, scenario.step_size / 2)), 1e-16)
         return {"step_size": step} if "step_size" in scenario.keys else {}
 
 

@@ -55,6 +55,13 @@ class LangevinEnsemble:
         self._waiting_y: Floats | None = self._blocks.points[:, 1].copy()
         self._blocks.points[:, 1] = self._blocks.points[:, 0]
 
+    def place(self, chain: int, points: Floats) -> None:
+        assert self._waiting_y is not None
+        padded = np.resize(points, (self._blocks.met_at.size, self._dimension))
+        rows = padded.reshape(-1, LANES, self._dimension).swapaxes(1, 2)
+        target = self._waiting_y[:, None] if chain else self._blocks.points
+        target[:] = rows.reshape(len(rows), 1, -1)
+
     def advance(self, times: Floats, kept: int = 0) -> Segment:
         marks = np.rint(times / self._rule.step).astype(np.int64) + self._lead
         width = self._blocks.met_at.size

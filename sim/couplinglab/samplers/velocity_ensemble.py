@@ -60,6 +60,9 @@ class VelocityEnsemble:
         flights["budget"] = _first_budgets(streams)[own]
         self.batch = Batch(states, flights, vectors, streams, lane)
 
+    def place(self, chain: int, points: Floats) -> None:
+        self.batch.vectors[:, chain, 0] = points
+
     def advance(self, times: Floats, kept: int = 0) -> Segment:
         return self._run(times, kept, Log(np.zeros(0, EVENT), np.zeros(1, np.int64)))
 

@@ -66,17 +66,21 @@ class Scenario(Settings):
     )
     dimension = number(2, (1, MAX_DIMENSION), (1, MAX_DIMENSION), doc="Coordinates of a point.")
     step_size = number(
-        0.01, (1e-8, 1e4), (0.001, 1.0), label="Step size h", doc="The variance of a step's noise."
+        0.01,
+        (1e-16, 1e8),
+        (0.001, 1.0),
+        label="Step size h",
+        doc="The variance of a step's noise.",
     )
-    duration = number(20.0, (1e-6, 1e7), (1.0, 200.0), doc="In time, not steps.")
+    duration = number(20.0, (1e-16, 1e12), (1.0, 200.0), doc="In time, not steps.")
     pairs = number(USUAL_PAIRS, (1, 10_000_000), (64, 262_144), doc="Independent coupled pairs.")
     seed = number(1, (0, 2**53 - 1), doc="Fixes every random number.")
     x0: Any = Key(None, _read_start, label="X starts at", doc="A list, or one number for all.")
     y0: Any = Key(None, _read_start, label="Y starts at", doc="A list, or one number for all.")
     start_spread = number(0.0, (0.0, 1e4), (0.0, 2.0), doc="Gaussian noise on both starts.")
-    lag = number(0.0, (0.0, 1e7), (0.0, 20.0), doc="Time by which X runs ahead; both start at x0.")
+    lag = number(0.0, (0.0, 1e12), (0.0, 20.0), doc="Time by which X runs ahead; both start at x0.")
     rotation = number(0.0, (-1e4, 1e4), (-2.0, 2.0), doc="Adds rotation·(−x₂, x₁) to the drift.")
-    refresh_rate = number(1.0, (0.0, 1e6), (0.0, 8.0), doc="How often the velocity is redrawn.")
+    refresh_rate = number(1.0, (0.0, 1e9), (0.0, 8.0), doc="How often the velocity is redrawn.")
     velocity = choice({"gaussian": ("normal",), "sphere": (), "ball": ()}, doc="The velocity law.")
     rate_cap = number(math.inf, (1e-6, math.inf), (0.25, 32.0), doc="The highest bounce rate.")
     particles = number(32, (2, 10_000), (2, 2000), doc="Particles in each system.")

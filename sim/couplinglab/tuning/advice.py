@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from couplinglab.analysis.bands import Estimate
+from couplinglab.estimates.bands import Estimate
 from couplinglab.potentials.landscape import problem_with
 from couplinglab.potentials.typed import read_formula
 from couplinglab.settings import Key, Settings, choice, number

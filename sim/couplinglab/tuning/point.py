@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from couplinglab.analysis.bands import Estimate, mean_estimate, share_estimate
-from couplinglab.analysis.lagged import step_of
-from couplinglab.analysis.meetings import Meetings
 from couplinglab.arrays import Floats
 from couplinglab.engine.tasks import Arrays
+from couplinglab.estimates.bands import Estimate, mean_estimate, share_estimate
+from couplinglab.estimates.lagged import step_of
+from couplinglab.estimates.meetings import Meetings
 from couplinglab.scenario import Scenario
 from couplinglab.tuning.trial import TALLIES
 

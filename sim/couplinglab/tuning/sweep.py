@@ -14,10 +14,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from couplinglab.analysis.lagged import check_lag, read_observable, weight_of
 from couplinglab.engine.jit import LANES
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
 from couplinglab.engine.tasks import Arrays, Task, Tasks
+from couplinglab.estimates.lagged import check_lag, read_observable, weight_of
 from couplinglab.scenario import Scenario
 from couplinglab.settings import read_number
 from couplinglab.tuning.advice import Goal

@@ -8,7 +8,11 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from couplinglab.analysis.lagged import (
+from couplinglab.arrays import Floats
+from couplinglab.engine.jit import LANES
+from couplinglab.engine.limits import LIBRARY_BUDGET
+from couplinglab.engine.tasks import Arrays
+from couplinglab.estimates.lagged import (
     LAGS,
     PILOT_LIMIT,
     LaggedRun,
@@ -16,10 +20,6 @@ from couplinglab.analysis.lagged import (
     lagged,
     read_observable,
 )
-from couplinglab.arrays import Floats
-from couplinglab.engine.jit import LANES
-from couplinglab.engine.limits import LIBRARY_BUDGET
-from couplinglab.engine.tasks import Arrays
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import certify
 

@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from couplinglab.analysis.bands import Estimate, mean_band, quantile_estimate
 from couplinglab.arrays import Floats
+from couplinglab.estimates.bands import Estimate, mean_band, quantile_estimate
 
 MIXED = 0.25
 # With a larger share of pairs censored, too little is known of the mixing time to quote it.

@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import norm
 
 from couplinglab import InputError, Mixing, Scenario, mixing, pilot_lag, simulate
-from couplinglab.analysis.bands import quantile_estimate
-from couplinglab.analysis.meetings import Meetings
-from couplinglab.analysis.quadrature import exact_values
+from couplinglab.estimates.bands import quantile_estimate
+from couplinglab.estimates.meetings import Meetings
+from couplinglab.estimates.quadrature import exact_values
 
 LINE = Scenario(dimension=1, step_size=0.1, pairs=8192)
 

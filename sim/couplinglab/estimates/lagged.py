@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from couplinglab.analysis.meetings import Meetings
 from couplinglab.arrays import Floats
 from couplinglab.engine.jit import LANES
 from couplinglab.engine.limits import check_starts
 from couplinglab.errors import InputError, quoted
+from couplinglab.estimates.meetings import Meetings
 from couplinglab.formulas.parser import Formula, parse
 from couplinglab.potentials.python import PythonPotential
 from couplinglab.samplers.base import SAMPLERS, Segment

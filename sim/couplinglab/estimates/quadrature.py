@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from couplinglab.analysis.mixing import Mixing
 from couplinglab.arrays import Floats
 from couplinglab.errors import InputError
+from couplinglab.estimates.mixing import Mixing
 from couplinglab.formulas.parser import parse
 from couplinglab.theory.exact import distance_to_equilibrium, exact_chain
 

@@ -11,15 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from couplinglab.analysis.bands import Estimate, mean_estimate, standard_error
-from couplinglab.analysis.lagged import (
-    LaggedRun,
-    check_lag,
-    divided_for,
-    lagged,
-    read_observable,
-)
-from couplinglab.analysis.meetings import Meetings
 from couplinglab.arrays import Floats
 from couplinglab.display import Displayable
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
@@ -27,6 +18,15 @@ from couplinglab.engine.recording import Recording
 from couplinglab.engine.run import batches
 from couplinglab.engine.tasks import Arrays, Task, Tasks
 from couplinglab.errors import InputError, quoted
+from couplinglab.estimates.bands import Estimate, mean_estimate, standard_error
+from couplinglab.estimates.lagged import (
+    LaggedRun,
+    check_lag,
+    divided_for,
+    lagged,
+    read_observable,
+)
+from couplinglab.estimates.meetings import Meetings
 from couplinglab.formulas.parser import Formula
 
 if TYPE_CHECKING:
