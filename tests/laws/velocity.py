@@ -86,3 +86,4 @@ def cases(sampler, coupling):
     for law in ("gaussian", "sphere", "ball"):
         yield case(base.replace(velocity=law))
     yield case(base.replace(velocity="sphere", dimension=2, lag=0.75))
+    yield case(base.replace(lag=0.75))

@@ -66,15 +66,16 @@ def _begin_attempt(
     rule: Rule, pair: Any, vectors: Floats, streams: Words, lane: int, tau: float, gap: Floats
 ) -> float:
     """Draw Y's velocity given X's, for a flight of length `tau`. Return that of any second leg."""
-    own, other = vectors[0, 1:], vectors[1, 1:]
+    # Y's own stream will not do: X may have used its next numbers for bounces, which made the gap.
+    own, other, clock = vectors[0, 1:], vectors[1, 1:], streams[_CLOCK]
     if rule.law != Law.SPHERE or len(gap) == 1:
         pair.legs = 1
-        pair.coupled = draws.aim_one_leg(rule.law, streams[1], lane, gap, tau, own[0], other[0])
+        pair.coupled = draws.aim_one_leg(rule.law, clock, lane, gap, tau, own[0], other[0])
         return 0.0
-    second = exponential(streams[_CLOCK], lane) / rule.refresh_rate
-    draws.draw_velocity(rule.law, streams[_CLOCK], lane, own[1])
+    second = exponential(clock, lane) / rule.refresh_rate
+    draws.draw_velocity(rule.law, clock, lane, own[1])
     pair.legs = 2
-    pair.coupled = draws.aim_two_legs(streams[1], lane, gap, tau, second, own, other)
+    pair.coupled = draws.aim_two_legs(clock, lane, gap, tau, second, own, other)
     return second
 
 
@@ -97,7 +98,10 @@ def _rows(vectors: Floats) -> tuple[Floats, Floats, Floats]:
 
 @inline
 def _synchronise(flights: Any, streams: Words, lane: int) -> None:
-    """Give both processes the same fresh random numbers for their coming bounces."""
+    """Give both processes the same fresh random numbers for their coming bounces.
+
+    They then tend to bounce alike or not at all, so that even a spoilt attempt closes the gap.
+    """
     for word in range(4):
         at = word * LANES + lane
         streams[0, at] = streams[1, at] = next_word(streams[_CLOCK], lane)
@@ -135,8 +139,11 @@ def _refresh(
         for each in range(2):
             draws.assign(vectors[each, 1], vectors[each, 2])
         pair.legs, x.refresh_at, y.refresh_at = 1, pair.arrival, pair.arrival
+        _synchronise(flights, streams, lane)
         return
     if shared:
+        # Also when they meet: Y goes on with X's numbers, and must not have seen those before.
+        _synchronise(flights, streams, lane)
         draws.assign(gap, vectors[0, 0])
         draws.add_multiple(gap, -1.0, vectors[1, 0])
         meets = now == 0.0 and draws.dot(gap, gap) == 0.0
@@ -159,8 +166,6 @@ def _refresh(
         _note_aims(log, pair, vectors, now, tau, second)
     elif shared:
         draws.assign(vectors[1, 1], vectors[0, 1])
-        if rule.link == Link.SYNCHRONOUS:
-            _synchronise(flights, streams, lane)
 
 
 @kernel
