@@ -17,6 +17,7 @@ FORMULAS = [
     "x^2 + y^6 + sin(3x) cos(y) + tanh(2x) y + atan(x y) x + cosh(y) + sinh(x)/(3 + x^2)",
     "norm(x)^1.5 + max(x, y)^2 + min(x, 0.3) abs(y) + y log(1 + exp(x)) + tan(sin(x))",
     "2^x + (1 + x^2)^tanh(y) + (1 + y^2)^a + (2 + x^2)^-3 + max(y, 0)^2.5 - x^3 + x^8",
+    "x^2 - log(exp(-x^2) + a exp(-(x - 2)^2 - y^2) + 3exp(-y^4)) + 1/(1 + exp(3x y))",
 ]
 POTENTIAL_TABLES = [
     *SMOOTH,

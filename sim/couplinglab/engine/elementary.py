@@ -94,6 +94,22 @@ def exp(x: float) -> float:
 
 
 @inline
+def logaddexp(a: float, b: float) -> float:
+    """log(exp(a) + exp(b))."""
+    share = exp(-abs(a - b))
+    total = 1.0 + share
+    # The last term puts back what rounding took from the total.
+    return (b if a < b else a) + (log_of_positive(total) + (share - (total - 1.0)) / total)
+
+
+@inline
+def sigmoid(x: float) -> float:
+    """1/(1 + exp(−x))."""
+    small = exp(-abs(x))
+    return (small if x < 0.0 else 1.0) / (1.0 + small)
+
+
+@inline
 def _sine_after(x: float, quarter_turns: int) -> float:
     shifted = x * (2 / math.pi) + _ROUNDER
     whole = shifted - _ROUNDER

@@ -214,3 +214,20 @@ def step(a: Form) -> Form:
 @inline
 def sign(a: Form) -> Form:
     return subtract(step(a), step(negate(a)))
+
+
+@inline
+def sigmoid(a: Form) -> Form:
+    low, high = ends(a)
+    first, last = elementary.sigmoid(low), elementary.sigmoid(high)
+    return _odd_and_rising(a, first, elementary.sigmoid(a[0]), last)
+
+
+@inline
+def logaddexp(a: Form, b: Form) -> Form:
+    # Taking out the larger keeps a negligible term's radius out of the result.
+    larger, smaller = (b, a) if a[0] < b[0] else (a, b)
+    lead = subtract(smaller, larger)
+    low, high = ends(lead)
+    first, last = elementary.logaddexp(0.0, low), elementary.logaddexp(0.0, high)
+    return add(larger, _chord(lead, low, high, first, elementary.logaddexp(0.0, lead[0]), last))

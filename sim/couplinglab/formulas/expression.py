@@ -84,7 +84,17 @@ OPERATIONS: dict[str, Operation] = {
     "abs": Operation(np.abs, "abs({})", lambda a: (apply("sign", a),)),
     "max": Operation(np.maximum, "{1} if {0} < {1} else {0}", _steps),
     "min": Operation(np.minimum, "{1} if {0} > {1} else {0}", lambda a, b: _steps(b, a)),
-    # These two arise only as derivatives. Their jumps are not differentiated.
+    "logaddexp": Operation(
+        np.logaddexp,
+        "elementary.logaddexp({}, {})",
+        lambda a, b: (apply("sigmoid", a - b), apply("sigmoid", -(a - b))),
+    ),
+    "sigmoid": Operation(
+        lambda a: np.exp(-np.logaddexp(0.0, -a)),
+        "elementary.sigmoid({})",
+        lambda a: (apply("sigmoid", a) * apply("sigmoid", -a),),
+    ),
+    # These two cannot be typed. Their jumps are not differentiated.
     "sign": Operation(np.sign, "1.0 if {0} > 0 else (-1.0 if {0} < 0 else 0.0)", lambda a: (0,)),
     "step": Operation(lambda a: np.heaviside(a, 0.0), "1.0 if {} > 0 else 0.0", lambda a: (0,)),
 }

@@ -34,6 +34,11 @@ def coordinate(index: int) -> Expression:
     return symbol(f"x{index + 1}")
 
 
+def is_variable(node: Expression) -> bool:
+    """Whether it is a symbol that depends on the point, as a slider does not."""
+    return bool(re.fullmatch(r"x\d+|#.*", node.name))
+
+
 class Term(NamedTuple):
     expression: Expression
     tex: str
@@ -51,7 +56,7 @@ class Term(NamedTuple):
     @property
     def varies(self) -> bool:
         """Whether it depends on the point."""
-        return any(re.fullmatch(r"x\d+|#.*", node.name) for node in in_order([self.expression]))
+        return any(map(is_variable, in_order([self.expression])))
 
 
 def _coordinate_index(token: Token) -> int | None:

@@ -9,7 +9,8 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.errors import InputError
 from couplinglab.formulas.expression import Expression, compute, in_order, substitute, symbol
-from couplinglab.formulas.grammar import SQUARED_LENGTH, Reader, coordinate
+from couplinglab.formulas.grammar import SQUARED_LENGTH, Reader, coordinate, is_variable
+from couplinglab.formulas.stable import stabilised
 
 # These keep the time to compile a formula and its gradient to a second or two.
 MAX_OPERATIONS = 400
@@ -54,6 +55,7 @@ def parse(text: str) -> Formula:
             f" the limit is {MAX_OPERATIONS}."
         )
     sliders = tuple(name.lower() for name in reader.sliders.values())
+    expression = stabilised(expression, is_variable)
     return Formula(expression, term.tex, reader.head, sliders, REST in nodes)
 
 
