@@ -1,6 +1,7 @@
-"""Markdown with $TeX$, as HTML that is safe to show: raw HTML and images are left as text."""
+"""Markdown with $TeX$, as HTML that is safe to show: raw HTML, links and images stay text."""
 
 import math
+import re
 from functools import cache, lru_cache
 from typing import Any
 
@@ -12,7 +13,8 @@ def _renderer() -> Any:
     from markdown_it import MarkdownIt
     from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-    renderer = MarkdownIt("commonmark", {"html": False}).disable("image")
+    renderer = MarkdownIt("commonmark", {"html": False})
+    renderer.disable(["image", "link", "autolink", "reference"])
     return renderer.use(dollarmath_plugin, allow_labels=False, double_inline=True)
 
 
@@ -21,12 +23,24 @@ def to_html(markdown: str) -> str:
     return _renderer().render(markdown)
 
 
+def literal(text: str) -> str:
+    """`text` as Markdown that shows just it."""
+    return re.sub(r"[\\`*_$&<>#\[\]\n]", lambda mark: f"&#{ord(mark[0])};", text)
+
+
+def percent(share: Any) -> str:
+    """It is 100% only if the share is whole."""
+    return "over 99.9%" if 0.9995 <= share < 1 else f"{shown(100.0 * share)}%"
+
+
 def shown(value: Any) -> str:
     """A computed value as it stands in a sentence."""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, str):
         return value
+    if isinstance(value, tuple):
+        return ", ".join(map(shown, value))
     if value is None or math.isnan(value):
         return "none"
     whole = isinstance(value, int | np.integer) or 1000 <= abs(value) < 1e7

@@ -1,6 +1,8 @@
 """Results as short phrases, the same on the page and in the terminal."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +10,17 @@ from couplinglab import Certificate, Decay, Recording, Scenario
 from couplinglab.analysis.decay import Fit
 from couplinglab.potentials.landscape import problem_with
 from couplinglab.scenario.forms import flatten
+from couplinglab_app.wire import fingerprint
+
+_SYMBOLS = {
+    "step_size": "h",
+    "dimension": "d",
+    "x0": "X₀",
+    "y0": "Y₀",
+    "potential.formula": "U",
+    "metric.lyapunov_function": "V",
+}
+_LONGEST_VALUE = 40
 
 
 def headline(scenario: Scenario) -> str:
@@ -18,15 +31,48 @@ def headline(scenario: Scenario) -> str:
     )
 
 
-def brief(scenario: Scenario) -> str:
-    """A few words that tell a run from the default one."""
-    usual, own = (flatten(s.table()) for s in (Scenario(), scenario))
-    words = [
-        value if isinstance(value, str) else f"{key.rpartition('.')[2]} = {value:g}"
-        for key, value in own.items()
-        if value != usual.get(key) and not isinstance(value, tuple)
-    ]
-    return ", ".join(words[:3] + ["…"] * (len(words) > 3))[:60] or "default"
+def differences(scenarios: Sequence[Scenario]) -> list[str]:
+    """For each scenario, the fewest leading keys that tell it from every other."""
+    tables = [_telling_keys(scenario) for scenario in scenarios]
+    hand_made = list(
+        dict.fromkeys(t["metric.f"] for t in tables if isinstance(t["metric.f"], tuple))
+    )
+    for table in tables:
+        if table["metric.f"] in hand_made:
+            number = f" {hand_made.index(table['metric.f']) + 1}" * (len(hand_made) > 1)
+            table["metric.f"] = f"hand-made{number}"
+    return [", ".join(_setting(key, own[key]) for key in _apart(own, tables)) for own in tables]
+
+
+def _telling_keys(scenario: Scenario) -> dict[str, Any]:
+    """A choice comes before the keys that change with it, and a hand-made f is its handles."""
+    keys, metric = flatten(scenario.table()), scenario.metric
+    keys.pop("metric.handles", None)
+    keys["metric.f"] = metric.handles if metric.f == "custom" else metric.f
+    first = ("sampler", "potential.formula", "potential.name", "dimension")
+    return {key: keys[key] for key in first if key in keys} | keys
+
+
+def _apart(own: dict[str, Any], tables: list[dict[str, Any]]) -> list[str]:
+    chosen: list[str] = []
+    for other in tables:
+        differing = [key for key in own if own[key] != other.get(key)]
+        if not set(chosen) & set(differing):
+            chosen += differing[:1]
+    return [key for key in own if key in chosen]
+
+
+def _setting(key: str, value: Any) -> str:
+    name = _SYMBOLS.get(key, key.rpartition(".")[2].replace("_", " "))
+    if key in ("sampler", "coupling", "potential.name"):
+        return str(value)
+    entries = value if isinstance(value, tuple) else (value,)
+    text = ", ".join(each if isinstance(each, str) else f"{each:.12g}" for each in entries)
+    text = f"({text})" if isinstance(value, tuple) and len(value) > 1 else text
+    if len(text) > _LONGEST_VALUE:
+        # The digest keeps apart long values that begin alike.
+        text = f"{text[: _LONGEST_VALUE - 7]}… #{fingerprint(value)[:4]}"
+    return f"{name} = {text}"
 
 
 def remarks(scenario: Scenario) -> list[str]:

@@ -5,10 +5,10 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
-# Colours go by meaning. "x" and "y" are the two chains and nothing else; "a" to "e" are for
+# Colours go by meaning. "x" and "y" are the two chains and nothing else; "a" to "f" are for
 # series that merely need telling apart.
 Colour = Literal[
-    "x", "y", "together", "measured", "bound", "warning", "neutral", "a", "b", "c", "d", "e"
+    "x", "y", "together", "measured", "bound", "warning", "neutral", "a", "b", "c", "d", "e", "f"
 ]
 Dash = Literal["solid", "dashed", "dotted"]
 SERIES: tuple[Colour, ...] = ("a", "b", "c", "d", "e")

@@ -2,24 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from couplinglab import Decay
-from couplinglab.arrays import Floats
 from couplinglab_app import wording
-from couplinglab_app.charts.chart import SERIES, Band, Chart, Layer, Line, Stretch
-
-
-@dataclass(frozen=True, eq=False)
-class Pin:
-    """An earlier run, kept for comparison."""
-
-    label: str
-    time: Floats
-    mean_rho: Floats
-    band: tuple[Floats, Floats]
+from couplinglab_app.charts.chart import Band, Chart, Layer, Line, Stretch
+from couplinglab_app.charts.pins import Pin, pin_labels
 
 
 def decay_chart(result: Decay, pins: Sequence[Pin] = ()) -> Chart:
@@ -29,10 +18,10 @@ def decay_chart(result: Decay, pins: Sequence[Pin] = ()) -> Chart:
         Band(time, *result.unmet_band, colour="neutral"),
         Line(time, recording.unmet, "P(not met) ≥ TV", "neutral", thin=True),
     ]
-    for pin, colour in zip(pins, SERIES[1:], strict=False):
+    for pin, label in zip(pins, pin_labels(pins, certificate.scenario), strict=True):
         layers += [
-            Band(pin.time, *pin.band, colour=colour),
-            Line(pin.time, pin.mean_rho, pin.label, colour, thin=True),
+            Band(pin.time, *pin.band, colour=pin.colour),
+            Line(pin.time, pin.mean_rho, label, pin.colour, thin=True),
         ]
     layers.append(Line(time, result.mean_rho, "E ρ ≥ Wρ, with 95% band"))
     if result.bound is not None:
@@ -43,7 +32,8 @@ def decay_chart(result: Decay, pins: Sequence[Pin] = ()) -> Chart:
         layers.append(Line(time, result.fallback_bound, label, "bound", "dashed", thin=True))
     # Independent chains settle at a distance; they do not decay.
     if (fit := result.fit) and recording.scenario.coupling != "independent":
-        layers.append(Line(fit.window, fit.values, f"fit {wording.fit_phrase(fit)}", "d", "dotted"))
+        label = f"fit {wording.fit_phrase(fit)}"
+        layers.append(Line(fit.window, fit.values, label, "bound", "dotted"))
     if recording.diverged:
         first = time[max(int(np.argmax(recording.lost > 0)) - 1, 0)]
         layers.append(Stretch(first, time[-1], "pairs lost: E ρ = ∞"))

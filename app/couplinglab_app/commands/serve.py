@@ -3,7 +3,7 @@
 import argparse
 import signal
 import sys
-from pathlib import Path
+import threading
 
 from couplinglab_app import terminal
 
@@ -25,7 +25,8 @@ def main(arguments: argparse.Namespace) -> None:
     from couplinglab.engine.run import available_threads
     from couplinglab.settings import read_number
     from couplinglab_app import precompile
-    from couplinglab_app.lessons import built_in_courses, read_course
+    from couplinglab_app.lessons import with_own_courses
+    from couplinglab_app.lessons.faults import course_faults
     from couplinglab_app.page.site import PAGE_BUDGET, VISITOR_BUDGET, Site
     from couplinglab_app.page.store import Place
 
@@ -35,11 +36,11 @@ def main(arguments: argparse.Namespace) -> None:
         read_number("--port", arguments.port, (0, 65535), whole=True)
     if arguments.public_url and not arguments.public_url.startswith(("http://", "https://")):
         raise InputError("--public-url must begin with http:// or https://.")
-    own = {Path(path).stem: read_course(path) for path in arguments.lesson}
+    courses, own = with_own_courses(arguments.lesson)
     start = Place(terminal.scenario_from(arguments))
     if own and not (arguments.file or arguments.set):
-        name = next(iter(own))
-        start = Place.of(own[name].steps[0], name)
+        name = next(iter(own.values()))
+        start = Place.of(courses[name].steps[0], name)
     if precompile.is_cold():
         print("Compiling the kernels. This happens once, and takes some seconds…", file=sys.stderr)
 
@@ -51,9 +52,17 @@ def main(arguments: argparse.Namespace) -> None:
     budget = VISITOR_BUDGET if hosting.shared else PAGE_BUDGET
     # No one visitor's run takes the whole machine.
     threads = arguments.threads or max(available_threads() // (1 + hosting.shared), 1)
-    site = Site(start, built_in_courses() | own, budget, threads)
+    site = Site(start, courses, budget, threads)
     if arguments.file or arguments.set or own:
         site.check(start.scenario)
+
+    def report_faults() -> None:
+        for path, name in own.items():
+            for fault in course_faults(courses[name], budget, threads=1):
+                print(f"couplinglab: {path}: {fault}", file=sys.stderr, flush=True)
+
+    # Checking runs every step, and the page need not wait for that.
+    threading.Thread(target=report_faults, daemon=True).start()
     # A container's stop signal ends it as tidily as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     serve(site, hosting, not arguments.no_browser)

@@ -7,8 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from couplinglab import Certificate, Decay, InputError, Recording, Scenario, simulate_gradually
-from couplinglab_app.lessons import broken_claims, filled
-from couplinglab_app.markup import to_html
+from couplinglab_app.markup import literal
 from couplinglab_app.page import payloads
 from couplinglab_app.page.controls import control_groups, option_fields
 from couplinglab_app.views.base import VIEWS, Frame
@@ -162,34 +161,4 @@ class ViewFeed(Feed):
         self._show((frame, payloads.describe_frame(fingerprint(*self._subject or ()), frame)))
 
     def _refuse(self, error: InputError) -> None:
-        # Entities keep a user's words from being read as Markdown.
-        self._show_own(Frame([], "".join(f"&#{ord(letter)};" for letter in str(error))))
-
-
-class LessonFeed(Feed):
-    watches = ("place", "decay", "frame")
-
-    def refresh(self) -> None:
-        place, result, frame = self.store.place, self.store.decay, self.store.frame
-        if not place.course:
-            self.lab.publish("lesson", "null")
-            return
-        course = self.lab.site.courses[place.course]
-        step = course.steps[place.step]
-        current = result is not None and result.certificate.scenario == place.scenario
-        facts = (payloads.lab_facts(result) if current else {}) | dict(frame.facts if frame else {})
-        settled = current and result.recording.progress == 1
-        settled = settled and (not place.view or (frame is not None and frame.progress == 1))
-        lesson = {
-            "course": place.course,
-            "course_title": course.title,
-            "step": place.step,
-            "controls": step.controls,
-            "titles": [entry.title for entry in course.steps],
-            **{
-                part: to_html(filled(getattr(step, part), facts))
-                for part in ("text", "task", "answer")
-            },
-            "broken_claims": broken_claims(step, facts) if settled else None,
-        }
-        self.lab.publish("lesson", pack(lesson))
+        self._show_own(Frame([], literal(str(error))))

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple, Protocol
 import param
 
 from couplinglab import InputError
-from couplinglab_app import wording
-from couplinglab_app.charts.decay import Pin
+from couplinglab_app.charts.pins import pinned
 from couplinglab_app.page import feeds
 from couplinglab_app.page.jobs import Lane
+from couplinglab_app.page.lesson_feed import LessonFeed
 from couplinglab_app.page.site import Site, TooManyPairs
 from couplinglab_app.page.store import Place, Store
 from couplinglab_app.stage import opening_pair
 from couplinglab_app.wire import pack
 
-MAX_HISTORY, MAX_PINS = 100, 4
+MAX_HISTORY = 100
 
 
 class Listener(Protocol):
@@ -44,7 +44,7 @@ class Lab:
         self._admission = self.lane(self._admit, on_error=self._refuse, keeps=False)
         feeds.StateFeed(self)
         self.stage, self.view = feeds.StageFeed(self), feeds.ViewFeed(self)
-        for feed in (feeds.ProofFeed, feeds.RunFeed, feeds.DecayFeed, feeds.LessonFeed):
+        for feed in (feeds.ProofFeed, feeds.RunFeed, feeds.DecayFeed, LessonFeed):
             feed(self)
         self._move = Move(place)
         if copying and copying.place == place:
@@ -142,13 +142,7 @@ class Lab:
 
     def pin(self) -> None:
         if result := self.store.decay:
-            pin = Pin(
-                wording.brief(result.certificate.scenario),
-                result.time,
-                result.mean_rho,
-                result.band,
-            )
-            self.store.pins = (*self.store.pins, pin)[-MAX_PINS:]
+            self.store.pins = pinned(self.store.pins, result)
 
 
 def notice(error: InputError, key: str = "", **more: Any) -> str:

@@ -9,9 +9,11 @@ from couplinglab import Certificate, Decay, Recording, Scenario, certify, decay
 from couplinglab.settings import Settings
 from couplinglab.theory.handles import starting_handles
 from couplinglab_app import stage, wording
-from couplinglab_app.charts.decay import Pin, decay_chart
+from couplinglab_app.charts.decay import decay_chart
 from couplinglab_app.charts.for_page import describe
 from couplinglab_app.charts.metric import metric_charts
+from couplinglab_app.charts.pins import Pin, pin_labels
+from couplinglab_app.lessons.facts import lab_facts, share_of_best
 from couplinglab_app.markup import shown, to_html
 from couplinglab_app.views.base import VIEWS, Frame
 from couplinglab_app.wire import fingerprint, pack
@@ -29,12 +31,6 @@ def moments(scenario: Scenario, pair: int, time: float) -> Iterator[str]:
     moment = scenario.process.explain(scenario, pair, time if time < end * (1 - 1e-9) else 0.0)
     described = asdict(moment) | {"points": moment.points.tolist()}
     yield pack(described | {"film": fingerprint(scenario, pair)})
-
-
-def share_of_best(certificate: Certificate) -> float | None:
-    if certificate.best_rate is None or certificate.rate is None:
-        return None
-    return min(max(certificate.rate / certificate.best_rate, 0.0), 1.0)
 
 
 def proofs(scenario: Scenario) -> Iterator[tuple[Certificate, str] | None]:
@@ -63,6 +59,7 @@ def proofs(scenario: Scenario) -> Iterator[tuple[Certificate, str] | None]:
 def describe_decay(result: Decay, pins: Sequence[Pin] = ()) -> dict[str, Any]:
     recording, scenario = result.recording, result.recording.scenario
     remedy = scenario.process.remedy(scenario) if recording.diverged else {}
+    labels = pin_labels(pins, result.certificate.scenario)
     of_all = f" of {scenario.pairs:,}" * (recording.progress < 1)
     return {
         "scenario": fingerprint(result.certificate.scenario),
@@ -70,7 +67,9 @@ def describe_decay(result: Decay, pins: Sequence[Pin] = ()) -> dict[str, Any]:
         "chart": describe(decay_chart(result, pins)),
         "count": f"{recording.pairs:,}{of_all} pair{'s' * (scenario.pairs > 1)}",
         "progress": recording.progress,
-        "pins": len(pins),
+        "pins": [
+            {"label": text, "colour": pin.colour} for text, pin in zip(labels, pins, strict=True)
+        ],
         "shares": scenario.process.shares(recording),
         "blow_up": wording.blow_up_phrase(result),
         "remedy": {"label": wording.remedy_phrase(remedy), "changes": remedy} if remedy else None,
@@ -83,28 +82,6 @@ def decays(
 ) -> Iterator[tuple[Decay, str]]:
     result = decay(recording, certificate)
     yield result, pack(describe_decay(result, pins))
-
-
-def lab_facts(result: Decay) -> dict[str, Any]:
-    """The values of the main page that a lesson can quote."""
-    recording, certificate = result.recording, result.certificate
-    scenario, fallback = certificate.scenario, certificate.fallback
-    shares = scenario.process.shares(recording)
-    return {
-        **{key: value for key, value in scenario.table().items() if isinstance(value, int | float)},
-        **{key: getattr(certificate, key) for key in ("rate", "status", "best_rate", "R0", "R1")},
-        **{"_".join(name.split()): float(share) for name, share in shares.items()},
-        "diffusion_rate": certificate.diffusion_rate,
-        "share_of_best": share_of_best(certificate),
-        "prefactor": fallback and fallback.prefactor,
-        "fallback_rate": fallback and fallback.rate,
-        "fitted_rate": result.fit and result.fit.rate,
-        "first_rho": float(result.mean_rho[0]),
-        "last_rho": float(result.mean_rho[-1]),
-        "last_distance": float(recording.mean_distance[-1]),
-        "met": float(1 - recording.unmet[-1]),
-        "diverged": recording.diverged,
-    }
 
 
 def describe_frame(subject: str, frame: Frame) -> str:

@@ -70,8 +70,8 @@ class Steering:
     def pin(self) -> None:
         self.lab.pin()
 
-    def unpin(self) -> None:
-        self.lab.store.pins = ()
+    def unpin(self, colour: str) -> None:
+        self.lab.store.pins = tuple(pin for pin in self.lab.store.pins if pin.colour != colour)
 
     def open_view(self, view: str) -> None:
         self._go(self.lab.wanted.viewing(view))

@@ -109,6 +109,7 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame]:
     terms = drift_terms(scenario, weight, options.reach, options.bearing)
     found, beyond = tails(scenario.potential, scenario.dimension), terms.holds_beyond
     short, sentence = _tail_words(found, scenario)
+    kinds = found.power_like, found.bounded_hessian, found.flattening
     verdict = (
         "With this V their sum is **not negative** in every direction: try another k, φ or reach."
         if beyond is None
@@ -122,6 +123,7 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame]:
             "holds_beyond": beyond,
             "worst_at_edge": float(terms.worst[-1]),
             "tail_conditions": short,
+            "tail_kinds": ", ".join(str(i) for i, met in enumerate(kinds, 1) if met) or "none",
             "tail_exponent": found.exponent,
             "power_like": found.power_like,
             "bounded_hessian": found.bounded_hessian,

@@ -1,7 +1,7 @@
 // The decay card: E ρ under its bound, with a cursor at the stage's time.
 
 import { ChartView } from "./chart.js";
-import { button, el, icon, iconButton, setText } from "./dom.js";
+import { el, icon, iconButton, setText } from "./dom.js";
 
 export class DecayCard {
   constructor(look, server) {
@@ -10,11 +10,11 @@ export class DecayCard {
     this.cursor = el(".cursor");
     this.chart.overlay.append(this.cursor);
     this.count = el("span.note");
-    this.unpin = button("Unpin", () => server.send("unpin"), ".quiet");
-    this.unpin.hidden = true;
+    this.server = server;
+    this.unpins = el("span.row");
     this.progress = el("progress.thin", { max: 1, "aria-label": "Pairs simulated" });
     const tools = server && [
-      this.unpin,
+      this.unpins,
       el("button.quiet", { type: "button", title: "Keep this curve to compare", onclick: () => server.send("pin") }, icon("pin"), "Pin"),
       iconButton("download", "Save the decay plot", () => server.offerChart("decay")),
     ];
@@ -24,10 +24,20 @@ export class DecayCard {
 
   show(decay) {
     this.chart.show(decay.chart);
-    this.unpin.hidden = !decay.pins;
+    this.showPins(decay.pins);
     this.progress.value = decay.progress;
     this.progress.hidden = decay.progress === 1;
     setText(this.count, decay.count);
+  }
+
+  showPins(pins) {
+    if (JSON.stringify(pins) === this.shownPins) return;
+    this.shownPins = JSON.stringify(pins);
+    this.unpins.replaceChildren(...pins.map(({ label, colour }) => {
+      const remove = iconButton("close", `Unpin ${label}`, () => this.server.send("unpin", { colour }));
+      remove.style.color = `var(--${colour})`;
+      return remove;
+    }));
   }
 
   // While a newer run is on its way, the old curve is dimmed so that it is not taken for it.

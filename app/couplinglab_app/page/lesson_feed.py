@@ -1,0 +1,133 @@
+"""The lesson's card: words that are true of the numbers, whatever is changed or opened."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from couplinglab import InputError
+from couplinglab_app.lessons.course import PARTS, Step, Words
+from couplinglab_app.lessons.facts import Facts, facts_gradually, lab_facts, view_facts
+from couplinglab_app.lessons.faults import step_faults
+from couplinglab_app.lessons.words import broken_claims, filled, holds, words_for
+from couplinglab_app.markup import literal, to_html
+from couplinglab_app.page import payloads
+from couplinglab_app.page.feeds import Feed
+from couplinglab_app.page.store import Place
+from couplinglab_app.views.base import Frame
+from couplinglab_app.wire import pack
+from couplinglab_app.wording import differences
+
+if TYPE_CHECKING:
+    from couplinglab_app.page.lab import Lab
+
+
+class LessonFeed(Feed):
+    watches = ("place", "decay", "frame")
+
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        # The step's view while another tab is open, and its own scenario while another runs.
+        self._view_lane = lab.lane(self._keep_frame, self._keep_refusal, patient=True)
+        self._own_lane = lab.lane(self._keep_own, lambda _: self._keep_own({}), patient=True)
+        self._begin(("", 0))
+
+    def _begin(self, at: tuple[str, int]) -> None:
+        self._at, self._reached = at, set[int]()
+        self._options: dict[str, Any] = {}
+        self._subject: tuple[Any, ...] | None = None
+        self._frame: Frame | None = None
+        self._own_facts: Facts | None = None
+        self._parts: dict[str, str] = {}
+        self._view_lane.stop()
+        self._own_lane.stop()
+
+    def _keep_frame(self, result: tuple[Frame, str]) -> None:
+        if not self._view_lane.overtaken:
+            self._frame = result[0]
+            self.refresh()
+
+    def _keep_refusal(self, _: InputError) -> None:
+        self._keep_frame((Frame([], ""), ""))
+
+    def _keep_own(self, facts: Facts) -> None:
+        self._own_facts = facts
+        self.refresh()
+
+    def _frame_for(self, seen: Place) -> Frame | None:
+        """The step's view, from the open tab if that is the one."""
+        subject, is_open = seen.view_subject, seen.view == self.store.place.view
+        wanted = None if is_open else subject
+        if wanted != self._subject:
+            self._subject, self._frame = wanted, None
+            if wanted:
+                self._view_lane.want(("view", *wanted), partial(payloads.frames, *wanted))
+            else:
+                self._view_lane.stop()
+        return self.store.frame if is_open else self._frame
+
+    def _facts(self, seen: Place) -> tuple[Facts, bool]:
+        """The facts that are known so far, and whether they are final."""
+        result, frame = self.store.decay, self._frame_for(seen)
+        current = result is not None and result.certificate.scenario == seen.scenario
+        facts = lab_facts(result) if current else {}
+        facts |= view_facts(frame, seen.options.table()) if frame else {}
+        is_drawn = not seen.view or (frame is not None and frame.progress == 1)
+        return facts, current and result.recording.progress == 1 and is_drawn
+
+    def _say(self, words: Words, facts: Facts, note: str = "") -> None:
+        self._parts = {part: to_html(filled(getattr(words, part), facts)) for part in PARTS}
+        self._parts["text"] = to_html(f"> {literal(note)}") * bool(note) + self._parts["text"]
+
+    def _say_as_it_opened(self, step: Step, seen: Place) -> None:
+        if self._own_facts is None:
+            work = partial(
+                facts_gradually, step.scenario, step.view, step.options, self.lab.site.threads
+            )
+            self._own_lane.want(("step", *self._at), work)
+        change = differences([seen.scenario, step.scenario])[0] or "an option"
+        note = (
+            f"This card does not cover your change ({change}). It describes the step as it opened."
+        )
+        self._say(step.words, self._own_facts or {}, note)
+
+    def refresh(self) -> None:
+        place = self.store.place
+        if (place.course, place.step) != self._at:
+            self._begin((place.course, place.step))
+        if not place.course:
+            self.lab.publish("lesson", "null")
+            return
+        course = self.lab.site.courses[place.course]
+        step = course.steps[place.step]
+        if place.view == step.view:
+            self._options = place.options.table()
+        seen = place.viewing(step.view, self._options or step.options)
+        facts, settled = self._facts(seen)
+        is_own = seen == Place.of(step, *self._at)
+        if is_own and settled:
+            self._own_facts, faults = facts, "; ".join(step_faults(step, facts))
+            self._say(step.words, facts, f"This step has a fault: {faults}" * bool(faults))
+        elif is_own or not (settled or self._parts):
+            self._say(step.words, facts if is_own else {})
+        elif settled and (words := words_for(step, seen.scenario, facts)):
+            self._say(words, facts)
+        elif settled:
+            self._say_as_it_opened(step, seen)
+        if settled:
+            tests = enumerate(step.done)
+            self._reached |= {i for i, when in tests if holds(step, when, seen.scenario, facts)}
+        lesson = {
+            "course": place.course,
+            "course_title": course.title,
+            "step": place.step,
+            "controls": step.controls,
+            "titles": [entry.title for entry in course.steps],
+            "view": step.view,
+            "charts": step.charts,
+            "done": len(self._reached) == len(step.done) if step.done else None,
+            "stale": not (settled or is_own),
+            **self._parts,
+            "broken_claims": broken_claims(step, facts) if settled else None,
+        }
+        self.lab.publish("lesson", pack(lesson))
