@@ -12,8 +12,7 @@ def test_bands_and_the_fit_cover_the_truth_as_often_as_they_say():
     covered = np.mean([(r.band[0] <= r.bound) & (r.bound <= r.band[1]) for r in results], axis=0)
     assert covered.min() > 0.95 - 4 * np.sqrt(0.05 * 0.95 / 120)
     assert covered[20:].mean() < 0.99
-    true_rate = -np.log(1 - 0.05 * 0.22388) / 0.05
-    scores = np.array([(r.fit.rate - true_rate) / r.fit.error for r in results])
+    scores = np.array([(r.fit.rate - 0.22388) / r.fit.error for r in results])
     assert abs(scores.mean()) < 4 / np.sqrt(120)
     assert abs(scores.std() - 1) < 4 / np.sqrt(2 * 120)
 
@@ -24,6 +23,14 @@ def test_bands_stay_open_after_every_pair_has_met(pairs):
     assert result.mean_rho[-1] == 0
     assert result.band[1][-1] > 1 / pairs
     assert result.unmet_band[1][-1] == pytest.approx(1 - 0.025 ** (1 / pairs))
+
+
+@pytest.mark.parametrize(("sampler", "share"), [("euler", 1e-3), ("langevin", 0.01)])
+def test_fitted_and_proved_rates_agree_where_the_bound_is_exact(sampler, share):
+    # A step of 0.4 keeps 1 − 0.4·4/2 of the gap, and the diffusion exp(−4t/2).
+    keys = {"potential": "gaussian", "coupling": "synchronous", "step_size": 0.4, "pairs": 128}
+    result = decay(simulate(Scenario(sampler=sampler, duration=4, **keys)))
+    assert (result.fit.rate, result.certificate.rate) == pytest.approx((2, 2), rel=share)
 
 
 def test_one_recording_serves_every_metric():

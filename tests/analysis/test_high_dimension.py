@@ -25,7 +25,7 @@ def test_the_phase_diagram_of_a_gaussian_is_flat():
     scenario = SWARM.replace(potential="gaussian", coupling="synchronous", duration=3)
     diagram = phase(scenario, [0.01, 2.0], [2, 50], work=1e4)
     for row in diagram.measured.values():
-        assert rates_of(row)[0] == pytest.approx(-np.log(0.98) / 0.01)
+        assert rates_of(row)[0] == pytest.approx(2)
     assert diagram.proved_rates == pytest.approx(2 - 2 * diagram.proved_interactions, abs=1e-6)
     assert diagram.locking is None
 

@@ -88,7 +88,7 @@ def control_groups(scenario: Scenario) -> list[dict[str, Any]]:
     for name, key in potential.keys().items():
         if name != "stiffness" or _has_stiff_part(potential, scenario.dimension):
             shape.append(field(f"potential.{name}", key, values[name]))
-    shape[int("formula" in values)]["tex"] = "U=" + potential.tex
+    shape[int("formula" in values)]["tex"] = "U=" + potential.tex_in(scenario.dimension)
     shape += [own("rotation")] * ("rotation" in scenario.keys and scenario.dimension > 1)
 
     hidden = ("y0",) if scenario.lag else ()

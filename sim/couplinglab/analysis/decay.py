@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,8 @@ _ENOUGH = 30
 class Fit:
     """A straight line through log E ρ on `window`. Its status is always `estimated`.
 
-    `error` is the rate's standard error, from the variation between pairs.
+    `rate` is on the scale of a certificate's: for a chain, a step keeps the share 1 − rate·h.
+    `error` is its standard error, from the variation between pairs.
     """
 
     rate: float
@@ -113,7 +115,8 @@ def decay(recording: Recording, certificate: Certificate | None = None) -> Decay
         fallback_bound = start * decay_factor(other.rate, proof.step, recording.time)
     fit, seen_apart = None, recording.sample.any(axis=2)
     if not recording.diverged and (window := fit_window(means, variances, seen_apart)) is not None:
-        fit = fit_line(recording.time[window], means[window], sampled_rho(window), pairs)
+        step = recording.scenario.process.rate_step(recording.scenario)
+        fit = fit_line(recording.time[window], means[window], sampled_rho(window), pairs, step)
     return Decay(
         recording=recording,
         certificate=certificate,
@@ -144,7 +147,7 @@ def fit_window(means: Floats, variances: Floats, apart: ArrayLike) -> Integers |
     return np.unique(np.linspace(end // 4, end - 1, 16).astype(int))
 
 
-def fit_line(times: Floats, means: Floats, sampled: Floats, pairs: int) -> Fit:
+def fit_line(times: Floats, means: Floats, sampled: Floats, pairs: int, step: float) -> Fit:
     """The fit to the `means` of so many `pairs`, some of which are `sampled` as (time, pair)."""
     logs, offsets = np.log(means), times - times.mean()
     weights = offsets / (offsets @ offsets)
@@ -153,4 +156,7 @@ def fit_line(times: Floats, means: Floats, sampled: Floats, pairs: int) -> Fit:
     influence = (weights / means) @ sampled
     first, last = np.exp(logs.mean() + slope * offsets[[0, -1]])
     error = float(influence.std(ddof=1) / np.sqrt(pairs))
-    return Fit(-slope, error, (float(times[0]), float(times[-1])), (float(first), float(last)))
+    rate = -slope
+    if step:
+        rate, error = -math.expm1(slope * step) / step, error * math.exp(slope * step)
+    return Fit(rate, error, (float(times[0]), float(times[-1])), (float(first), float(last)))

@@ -97,7 +97,8 @@ class Probe:
         window = fit_window(means, variances, values > 0) if np.isfinite(means).all() else None
         fit = None
         if window is not None:
-            fit = fit_line(self._times[window], means[window], values[window], pairs)
+            step = self.scenario.process.rate_step(self.scenario)
+            fit = fit_line(self._times[window], means[window], values[window], pairs, step)
         largest = values.max(axis=1)
         # Once none is left, the next pair to be seen could be like the last that was.
         largest = np.where(largest > 0, largest, largest[np.count_nonzero(largest) - 1])

@@ -58,6 +58,10 @@ class Potential(Settings):
     def tex(self) -> str:
         raise NotImplementedError
 
+    def tex_in(self, dimension: int) -> str:
+        """The whole of U in so many coordinates, up to a constant."""
+        return self.tex
+
     @property
     def least_dimension(self) -> int:
         return 1
@@ -112,6 +116,14 @@ class WrittenPotential(Potential):
         """U in the first `parsed.head` coordinates, REST, and the symbols of `constants`."""
         harmonic = symbol("stiffness") * 0.5 * REST
         return self.parsed.expression + (0.0 if self.parsed.uses_length else harmonic)
+
+    def tex_in(self, dimension: int) -> str:
+        head, has_key = self.parsed.head, "stiffness" in self.constants(dimension)
+        if self.parsed.uses_length or dimension == head or not has_key:
+            return self.tex
+        if dimension == head + 1:
+            return rf"{self.tex}+\tfrac K2x_{{{dimension}}}^2"
+        return rf"{self.tex}+\tfrac K2\textstyle\sum_{{i>{head}}}x_i^2"
 
     def constants(self, dimension: int) -> dict[str, float]:
         return {key: value for key, value in self.table().items() if isinstance(value, float)}

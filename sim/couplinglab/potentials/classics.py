@@ -22,7 +22,7 @@ class Mixture(WrittenPotential):
     # The larger exponent is taken out of the logarithm, so that nothing overflows.
     _tilt = "(stiffness * half_width * x + log(weight/(1 - weight))/2)"
     text = f"stiffness * x^2/2 - abs({_tilt}) - log(1 + exp(-2 * abs({_tilt})))"
-    tex = r"-\log\left(w\,e^{-\frac K2\lVert x-ae_1\rVert^2}+(1-w)\,e^{-\frac K2\lVert x+ae_1\rVert^2}\right)"  # noqa: E501
+    tex = r"-\log\left(w\,e^{-\frac K2(x_1-a)^2}+(1-w)\,e^{-\frac K2(x_1+a)^2}\right)"
 
     half_width = number(1.0, (1e-3, 1e3), (0.2, 2.5), label="Half width a", doc="Modes at ±a.")
     weight = number(0.6, (0.001, 0.999), (0.05, 0.95), label="Weight w", doc="Of the right mode.")

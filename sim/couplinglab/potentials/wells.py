@@ -24,8 +24,10 @@ from couplinglab.settings import number
 
 _DOUBLE_WELL = """barrier * (min((x/half_width)^2, 1) - 1)^2
     + 4 * barrier * max(abs(x/half_width) - 1, 0)^2"""
-_WELL_TEX = r"B\left(({0}/a)^2-1\right)^2"
-_HARMONIC_TEX = r"\tfrac K2\textstyle\sum_{i>1}x_i^2"
+_WELL_TEX = (
+    r"B\begin{cases}\left(x_1^2/a^2-1\right)^2,&|x_1|\le a\\"
+    r"4\left(|x_1|/a-1\right)^2,&|x_1|>a\end{cases}"
+)
 
 
 class _Wells(Potential):
@@ -99,7 +101,7 @@ class DoubleWell(_FirstCoordinateWells):
     name = param.String("double-well")
     title, menu_order = "Double well", 10
     text = _DOUBLE_WELL
-    tex = _WELL_TEX.format("x_1") + "+" + _HARMONIC_TEX
+    tex = _WELL_TEX
 
     def curvature(self, dimension: int) -> Curvature:
         line = Curvature(self.well_kappa, self.wall, self.well_stretch)
@@ -113,7 +115,7 @@ class Quartic(_FirstCoordinateWells):
     name = param.String("quartic")
     title, menu_order = "Quartic well", 20
     text = "barrier * ((x/half_width)^2 - 1)^2"
-    tex = DoubleWell.tex
+    tex = r"B\left(x_1^2/a^2-1\right)^2"
 
     def curvature(self, dimension: int) -> Curvature:
         return self.in_dimension(Curvature(self.quartic_kappa), dimension)
@@ -130,7 +132,7 @@ class ProductWell(_Wells):
 
     name = param.String("product-well")
     title, menu_order = "Product of wells", 50
-    tex = r"\textstyle\sum_i " + _WELL_TEX.format("x_i")
+    tex = r"\textstyle\sum_i " + _WELL_TEX.replace("x_1", "x_i")
     starts = ((-1.0, 1.0), (1.0, -1.0))
 
     @property

@@ -126,6 +126,10 @@ class Sampler(ABC):
         """The lag as it is run."""
         return scenario.lag
 
+    def rate_step(self, scenario: Scenario) -> float:
+        """The h for which a rate c means (1 − c·h)ⁿ after n steps, or 0 if it means exp(−c·t)."""
+        return 0.0
+
     def times(self, scenario: Scenario, first: float, last: float, intervals: int) -> Floats:
         """Increasing times at which it can be seen, evenly spread, in at most `intervals`."""
         return np.linspace(first, last, intervals + 1)

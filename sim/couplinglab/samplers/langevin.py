@@ -12,7 +12,7 @@ from couplinglab.arrays import Floats
 from couplinglab.engine.film import Moment
 from couplinglab.errors import InputError
 from couplinglab.potentials.base import Potential
-from couplinglab.potentials.landscape import landscape, steepest_curvature
+from couplinglab.potentials.landscape import BOX_LEVEL, landscape, steepest_curvature
 from couplinglab.samplers.base import SAMPLERS, Sampler
 from couplinglab.samplers.langevin_ensemble import ComponentwiseEnsemble, LangevinEnsemble, horizon
 from couplinglab.samplers.langevin_moment import explain_step
@@ -68,11 +68,26 @@ def steepness(scenario: Scenario) -> float:
     return _steepness(scenario.potential, scenario.dimension, scenario.starts.tobytes())
 
 
+@lru_cache(maxsize=256)
+def _calm(potential: Potential, dimension: int) -> float:
+    """The U above which it may be much steeper than `steepness` says."""
+    known = potential.curvature(dimension)
+    if known is not None and math.isfinite(known.lipschitz):
+        return math.inf
+    low = landscape(potential, potential.telling_dimension(dimension), 5.0).points
+    padded = np.pad(low, ((0, 0), (0, dimension - low.shape[1])))
+    # Each coordinate adds about ½ to a typical U.
+    return float(np.fmin.reduce(potential.evaluate(padded)[0])) + BOX_LEVEL + dimension
+
+
 class SteppedSampler(Sampler):
     """A chain that advances in equal steps of time."""
 
     def step(self, scenario: Scenario) -> float:
         return scenario.step_size
+
+    def rate_step(self, scenario: Scenario) -> float:
+        return self.step(scenario)
 
     def check(self, scenario: Scenario) -> None:
         if scenario.potential.has_walls:
@@ -117,10 +132,13 @@ class _Overdamped(SteppedSampler):
     def link(self, scenario: Scenario) -> Link:
         return _LINKS[scenario.coupling]
 
-    def start(self, scenario: Scenario, pairs: range) -> LangevinEnsemble:
+    def rule(self, scenario: Scenario) -> Rule:
         step, link = self.step(scenario), self.link(scenario).value
-        rule = Rule(step, link, self.adjusted, scenario.rotation, horizon(scenario))
-        kind = ComponentwiseEnsemble if link == Link.COMPONENTWISE else LangevinEnsemble
+        return Rule(step, link, self.adjusted, scenario.rotation, horizon(scenario))
+
+    def start(self, scenario: Scenario, pairs: range) -> LangevinEnsemble:
+        rule = self.rule(scenario)
+        kind = ComponentwiseEnsemble if rule.link == Link.COMPONENTWISE else LangevinEnsemble
         return kind(scenario, pairs, rule)
 
     def explain(self, scenario: Scenario, pair: int, time: float) -> Moment:
@@ -145,9 +163,15 @@ class Langevin(_Overdamped):
         return ("lag", "rotation")
 
     def step(self, scenario: Scenario) -> float:
-        # A step along a circle's tangent lengthens a gap, at the rate h·rotation²/2.
-        turning = 0.002 / max(scenario.rotation**2, 0.1)
-        return round_down(min(0.032 / self.speed(scenario), turning, 0.01))
+        return round_down(min(0.032 / self.speed(scenario), 0.01))
+
+    def rate_step(self, scenario: Scenario) -> float:
+        return 0.0
+
+    def rule(self, scenario: Scenario) -> Rule:
+        calm = _calm(scenario.potential, scenario.dimension)
+        plain = super().rule(scenario)
+        return plain._replace(rotation=0.0, exact_rotation=scenario.rotation, calm=calm)
 
     def link(self, scenario: Scenario) -> Link:
         # Mirrored diffusions meet when they cross, and the maximal step is what discretises that.

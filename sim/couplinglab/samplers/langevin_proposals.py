@@ -78,6 +78,13 @@ def slope(chain: Chain, row: int, lane: int) -> float:
 
 
 @inline
+def lose_undefined(x: Floats, energy: Floats) -> None:
+    """Make a chain NaN for good where U is not finite. Its gradient can be finite there."""
+    for lane in range(LANES):
+        x[lane] += 0.0 * energy[lane]
+
+
+@inline
 def sum_squares(d: int, x: Floats, y: Floats, sums: Floats) -> None:
     """A row of |x − y|², and a row of |x|² + |y|²."""
     for lane in range(2 * LANES):

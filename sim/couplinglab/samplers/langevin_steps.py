@@ -7,6 +7,7 @@ from couplinglab.arrays import Floats, Integers, Words
 from couplinglab.engine.field import Field, evaluate_block
 from couplinglab.engine.jit import LANES, inline, kernel
 from couplinglab.engine.streams import fill_exponentials
+from couplinglab.samplers.langevin_flow import FlowScratch, descend, turn
 from couplinglab.samplers.langevin_proposals import (
     Chain,
     Link,
@@ -14,6 +15,7 @@ from couplinglab.samplers.langevin_proposals import (
     choose_mirror,
     copy_rows,
     draw_noise,
+    lose_undefined,
     place,
     propose_alone,
     propose_in_parts,
@@ -31,6 +33,10 @@ class Rule(NamedTuple):
     rotation: float
     # A chain farther out than this is lost.
     horizon: float
+    # For the diffusion: a rotation that is followed exactly, and the U above which the drift is
+    # taken in parts.
+    exact_rotation: float = 0.0
+    calm: float = math.inf
 
 
 class Blocks(NamedTuple):
@@ -54,6 +60,8 @@ class Blocks(NamedTuple):
 def _forces(field: Field, rule: Rule, d: int, chain: Chain) -> None:
     x, gradient, energy, rows = chain
     evaluate_block(field, d, x, gradient, energy, rows)
+    if not rule.adjusted:
+        lose_undefined(x, energy)
     if rule.rotation != 0.0:
         for lane in range(LANES):
             gradient[lane] += 2.0 * rule.rotation * x[LANES + lane]
@@ -117,7 +125,7 @@ def _advance_block(
 ) -> None:
     d, h = blocks.points.shape[2] // LANES, rule.step
     wide, narrow = blocks.wide_scratch, blocks.narrow_scratch
-    rows = max(field.head, 2 if rule.rotation != 0.0 else 0)
+    rows = max(field.head, 2 if rule.rotation != 0.0 or rule.exact_rotation != 0.0 else 0)
     x, y = Chain(wide[0], wide[4], narrow[0], rows), Chain(wide[1], wide[5], narrow[1], rows)
     # The noise and the proposals' gradients are needed one at a time, so they share their rows.
     new_x, new_y = (
@@ -134,6 +142,12 @@ def _advance_block(
     _forces(field, rule, d, y)
     for k in range(len(marks)):
         while step < marks[k]:
+            if rule.calm < math.inf or rule.exact_rotation != 0.0:
+                work = FlowScratch(new_x, new_y.x, allowance, sums)
+                for chain in (x, y):
+                    descend(field, h, d, rule.calm, chain, work)
+                    if rule.exact_rotation != 0.0:
+                        turn(h * rule.exact_rotation, chain)
             draw_noise(x_streams, noise, blocks.spares[block, 0], d, step)
             move = Move(h, x, y, noise)
             if rule.link == Link.INDEPENDENT.value:
