@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab import InputError
-    from couplinglab.engine.run import available_threads
+    from couplinglab.engine.scheduler import available_threads
     from couplinglab.settings import read_number
     from couplinglab_app import precompile
     from couplinglab_app.lessons import with_own_courses

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import threading
 from collections import Counter
-from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -23,9 +21,8 @@ if TYPE_CHECKING:
 INTERVALS = 200
 SAMPLE_PAIRS = 2048
 SAMPLE_PARTS = 16
-# A call into a kernel is kept to about this much work and output, so that it can be cancelled
-# and its output stays in the cache.
-_SEGMENT_WORK, _SEGMENT_VALUES = 3e7, 100_000
+# A segment holds about this many values, so that it stays in the cache.
+_SEGMENT_VALUES = 100_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ def recorded_times(scenario: Scenario) -> Floats:
     return scenario.process.times(scenario, 0.0, scenario.duration, INTERVALS)
 
 
-def run_batch(scenario: Scenario, pairs: range, cancelled: threading.Event) -> Batch:
+def run_batch(scenario: Scenario, pairs: range) -> Batch:
     process, times = scenario.process, recorded_times(scenario)
     parts, kept = process.parts(scenario), scenario.dimension if scenario.metric.lyapunov else 0
     blocks = np.arange(0, len(pairs), process.block(scenario))
@@ -61,13 +58,8 @@ def run_batch(scenario: Scenario, pairs: range, cancelled: threading.Event) -> B
     sample_weights = np.zeros((len(times), sampled), np.float32)
 
     ensemble = process.start(scenario, pairs)
-    work = max(process.cost(scenario), 1.0) * len(pairs) / len(times)
-    stride = max(1, int(min(_SEGMENT_WORK / work, _SEGMENT_VALUES / len(pairs) / (parts + kept))))
-    for time in process.times(scenario, -scenario.lag, 0.0, INTERVALS // stride + 1)[1:-1]:
-        _stop_if(cancelled)
-        ensemble.advance(np.array([time]))
+    stride = max(1, int(_SEGMENT_VALUES / len(pairs) / (parts + kept)))
     for first in range(0, len(times), stride):
-        _stop_if(cancelled)
         rows = slice(first, first + stride)
         segment = ensemble.advance(times[rows], kept)
         distances = segment.distances
@@ -90,11 +82,6 @@ def run_batch(scenario: Scenario, pairs: range, cancelled: threading.Event) -> B
         *(counts, unmet, weight_sums, moment_sums, sample, sample_shares, sample_weights),
         *(outcome.meeting_times, points.shape[2], outcome.tallies),
     )
-
-
-def _stop_if(cancelled: threading.Event) -> None:
-    if cancelled.is_set():
-        raise CancelledError
 
 
 def _summarised(distances: Floats) -> tuple[Floats, Floats | float]:

@@ -3,27 +3,22 @@
 from __future__ import annotations
 
 import math
-import os
-import threading
 import time
 from collections import deque
 from collections.abc import Generator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
 from couplinglab.engine.batches import Batch, Total, run_batch
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
 from couplinglab.engine.recording import Recording
+from couplinglab.engine.scheduler import Errand, finished_among
 from couplinglab.settings import read_number
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
 
 _BATCH_WORK, _BATCH_PAIRS, _BATCH_COORDINATES = 4e7, 8192, 250_000
-
-
-def available_threads() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def simulate(
@@ -42,29 +37,24 @@ def simulate_gradually(
 
     It yields None when no more pairs are done, so that the caller can cancel by closing it.
     """
-    threads = available_threads() if threads is None else threads
-    threads = read_number("threads", threads, (1, 1024), whole=True)
+    errand = Errand(threads)
     LIBRARY_BUDGET.check(scenario)
     check_starts(scenario)
-    waiting = deque(batches(scenario, threads, batch))
+    waiting = deque(batches(scenario, errand.threads, batch))
     running: deque[Future[Batch]] = deque()
-    total, cancelled = Total(scenario), threading.Event()
-    pool = ThreadPoolExecutor(threads, "couplinglab")
+    total = Total(scenario)
     due, news = time.monotonic() + every, False
-    try:
+    with errand:
         while waiting or running:
-            while waiting and len(running) < 2 * threads:
-                running.append(pool.submit(run_batch, scenario, waiting.popleft(), cancelled))
+            while waiting and len(running) < 2 * errand.threads:
+                running.append(errand.submit(run_batch, scenario, waiting.popleft()))
             if time.monotonic() >= due:
                 yield total.recording() if news else None
                 due, news = time.monotonic() + every, False
-            if wait([running[0]], timeout=min(every, 0.1)).done:
+            if finished_among([running[0]], every):
                 total.add(running.popleft().result())
                 news = True
         yield total.recording()
-    finally:
-        cancelled.set()
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def batches(scenario: Scenario, threads: int, size: int | None = None) -> list[range]:

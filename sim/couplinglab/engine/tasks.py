@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-import threading
 import time
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from couplinglab.engine.run import available_threads
+from couplinglab.engine.scheduler import Errand, finished_among
 from couplinglab.errors import InputError
 from couplinglab.files import replacing
-from couplinglab.settings import read_number
 
 Arrays = dict[str, Any]
 # A function and its arguments. It also takes `cancelled`, an Event or None, and returns Arrays.
@@ -31,7 +29,7 @@ def digest(*things: object) -> str:
 
 
 class Tasks:
-    """A context that runs tasks on `executor`, or on threads of its own. Leaving it cancels them.
+    """A context that runs tasks on `executor`, or on the scheduler. Leaving it cancels them.
 
     With `checkpoint`, each result is kept in that folder under a name made from the task's
     function and all its arguments, so only the very same task can find it again.
@@ -43,11 +41,10 @@ class Tasks:
         threads: int | None = None,
         checkpoint: str | Path | None = None,
     ) -> None:
-        threads = available_threads() if threads is None else threads
-        threads = read_number("threads", threads, (1, 1024), whole=True)
-        self._executor = executor or ThreadPoolExecutor(threads, "couplinglab")
+        self._errand = Errand(threads)
+        self._executor = executor or self._errand
         # An Event cannot be sent to another process.
-        self._cancelled = None if executor else threading.Event()
+        self._cancelled = None if executor else self._errand.cancelled
         self._folder = None if checkpoint is None else Path(checkpoint)
         self._running: dict[Future[Arrays], Any] = {}
 
@@ -55,11 +52,9 @@ class Tasks:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._errand.shutdown()
         for future in self._running:
             future.cancel()
-        if self._cancelled:
-            self._cancelled.set()
-            self._executor.shutdown(wait=False)
 
     def run(self, tasks: Mapping[K, Task], every: float) -> Iterator[dict[K, Arrays]]:
         """Yield the newly finished results about `every` so many seconds, and at the end."""
@@ -74,7 +69,7 @@ class Tasks:
             if time.monotonic() >= due:
                 yield finished
                 finished, due = {}, time.monotonic() + every
-            for future in wait(self._running, min(every, 0.1), FIRST_COMPLETED).done:
+            for future in finished_among(self._running, every):
                 key = self._running.pop(future)
                 finished[key] = future.result()
                 self._save(tasks[key], finished[key])

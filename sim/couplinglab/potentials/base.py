@@ -9,13 +9,17 @@ from typing import Any, ClassVar
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.field import Field, evaluate_points
+from couplinglab.engine.field import LANES, Field, evaluate_points
+from couplinglab.engine.scheduler import pause
 from couplinglab.errors import InputError
 from couplinglab.formulas.codegen import field_function
+from couplinglab.formulas.cost import extra_updates
 from couplinglab.formulas.expression import Expression, symbol
 from couplinglab.formulas.parser import REST, Formula, parse
 from couplinglab.registry import Registry, plain
 from couplinglab.settings import Key, Settings, number
+
+_SLICE_UPDATES = 4e6
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,10 @@ class Potential(Settings):
         """U and ∇U for kernels. It is valid while this potential lives."""
         raise NotImplementedError
 
+    def cost(self, dimension: int) -> float:
+        """The work of one step of a pair, in updates of one coordinate under a simple potential."""
+        return dimension
+
     def curvature(self, dimension: int) -> Curvature | None:
         """Closed forms, where there are any."""
         return None
@@ -95,7 +103,11 @@ class Potential(Settings):
         if rows.shape[1] < self.least_dimension:
             raise InputError(f"This potential needs {self.least_dimension} coordinates or more.")
         energies, gradients = np.empty(len(rows)), np.empty_like(rows)
-        evaluate_points(self.field(rows.shape[1]), rows, energies, gradients)
+        field = self.field(rows.shape[1])
+        most = LANES * math.ceil(_SLICE_UPDATES / LANES / self.cost(rows.shape[1]))
+        for part in (slice(first, first + most) for first in range(0, len(rows), most)):
+            pause()
+            evaluate_points(field, rows[part], energies[part], gradients[part])
         return energies.reshape(points.shape[:-1]), gradients.reshape(points.shape)
 
 
@@ -131,6 +143,9 @@ class WrittenPotential(Potential):
     @property
     def least_dimension(self) -> int:
         return max(1, self.parsed.head)
+
+    def cost(self, dimension: int) -> float:
+        return dimension + extra_updates(self.energy, self.parsed.head)
 
     def telling_dimension(self, dimension: int) -> int:
         # U does not change under rotations of the rest, and two points span a plane of it.

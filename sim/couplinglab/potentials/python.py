@@ -85,6 +85,9 @@ class PythonPotential(Potential):
             )
         return Field(self._callback.address, dimension, np.zeros(1))
 
+    def cost(self, dimension: int) -> float:
+        return self.weight * dimension
+
     def curvature(self, dimension: int) -> Curvature | None:
         if self.hessian_bounds is None:
             return None

@@ -96,7 +96,7 @@ class Sampler(ABC):
 
     @abstractmethod
     def cost(self, scenario: Scenario) -> float:
-        """The work for one pair, lag included, in units of one coordinate's Euler step."""
+        """The work for one pair, with its lag and its potential, in updates of one coordinate."""
 
     @abstractmethod
     def start(self, scenario: Scenario, pairs: range) -> Ensemble:

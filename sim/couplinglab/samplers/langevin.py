@@ -102,7 +102,7 @@ class SteppedSampler(Sampler):
 
     def cost(self, scenario: Scenario) -> float:
         steps = self.steps(scenario, scenario.duration) + self.steps(scenario, scenario.lag)
-        return steps * scenario.dimension
+        return steps * scenario.potential.cost(scenario.dimension)
 
     def lead(self, scenario: Scenario) -> float:
         return self.steps(scenario, scenario.lag) * self.step(scenario)

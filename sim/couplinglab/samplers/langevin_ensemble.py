@@ -9,6 +9,7 @@ import numpy as np
 
 from couplinglab.arrays import Floats, Integers, Words
 from couplinglab.engine.jit import LANES, aligned_zeros
+from couplinglab.engine.slices import FEWEST_STEPS, Slices
 from couplinglab.engine.streams import draw_normals, seeded_streams
 from couplinglab.samplers.base import Outcome, Segment
 from couplinglab.samplers.langevin_proposals import Link
@@ -40,7 +41,7 @@ class LangevinEnsemble:
         streams = seeded_streams(scenario.seed, range(first, first + count), per_block=2)
         self._potential, self._field = scenario.potential, scenario.potential.field(d)
         self._rule, self._pairs, self._dimension = rule, len(pairs), d
-        self._reflected = min(scenario.reflected, d)
+        self._reflected, self._slices = min(scenario.reflected, d), Slices(FEWEST_STEPS)
         self._blocks = Blocks(
             points=starting_points(scenario, streams).reshape(count, 2, -1),
             streams=streams,
@@ -79,12 +80,13 @@ class LangevinEnsemble:
         )
 
     def _run(self, rule: Rule, marks: Integers, distances: Floats, positions: Floats) -> None:
-        if len(marks):
-            reflected = self._reflected if rule.link > Link.MAXIMAL else None
-            advance_blocks(
-                self._field, rule, self._blocks, self._step, marks, distances, positions, reflected
-            )
-            self._step = int(marks[-1])
+        reflected = self._reflected if rule.link > Link.MAXIMAL else None
+        for rows, piece, is_seen in self._slices.cut(self._step, marks):
+            # A pair is lost only where it is seen to be far out.
+            own = rule if is_seen else rule._replace(horizon=math.inf)
+            seen = distances[rows], positions[rows]
+            advance_blocks(self._field, own, self._blocks, self._step, piece, *seen, reflected)
+            self._step = int(piece[-1])
 
     def _release_y(self, y: Floats) -> None:
         blocks = self._blocks

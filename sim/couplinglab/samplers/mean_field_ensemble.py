@@ -9,6 +9,7 @@ import numpy as np
 
 from couplinglab.arrays import Floats
 from couplinglab.engine.jit import LANES, aligned_zeros
+from couplinglab.engine.slices import Slices
 from couplinglab.engine.streams import seeded_streams
 from couplinglab.samplers.base import Outcome, Segment
 from couplinglab.samplers.langevin_ensemble import horizon, starting_points
@@ -44,6 +45,7 @@ class MeanFieldEnsemble:
         starts = starting_points(scenario, streams.reshape(count * tiles, 2, -1))
         self._potential, self._field = scenario.potential, scenario.potential.field(d)
         self._pairs, self._dimension, self._step = len(pairs), d, 0
+        self._slices = Slices(1)
         self._rule = SwarmRule(
             step=scenario.step_size,
             link=link_of(scenario).value,
@@ -71,11 +73,12 @@ class MeanFieldEnsemble:
         marks, width = np.rint(times / self._rule.step).astype(np.int64), self._swarms.met_at.size
         distances = np.empty((len(marks), width, self._rule.particles))
         means = np.empty((len(marks), 2, width, kept))
-        if len(marks):
-            advance_swarms(
-                self._field, self._rule, self._swarms, self._step, marks, distances, means
-            )
-            self._step = int(marks[-1])
+        for rows, piece, is_seen in self._slices.cut(self._step, marks):
+            # A pair is lost only where it is seen to be far out.
+            rule = self._rule if is_seen else self._rule._replace(horizon=math.inf)
+            seen = distances[rows], means[rows]
+            advance_swarms(self._field, rule, self._swarms, self._step, piece, *seen)
+            self._step = int(piece[-1])
         return Segment(distances[:, : self._pairs], means[:, :, : self._pairs])
 
     def particles(self) -> Floats:

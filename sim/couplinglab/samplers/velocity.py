@@ -87,7 +87,8 @@ class VelocityJump(Sampler):
     def cost(self, scenario: Scenario) -> float:
         potential, d = scenario.potential, scenario.dimension
         if isinstance(potential, WrittenPotential):
-            per_task = len(in_order([potential.energy])) / 4 + d / 10
+            functions = 2.5 * (potential.cost(d) - d)
+            per_task = max(len(in_order([potential.energy])) / 4, functions) + d / 10
         else:
             per_task = 1.0 * d
         per_time = pace(scenario) * (5 + per_task) + scenario.refresh_rate * (4 + d)

@@ -9,6 +9,7 @@ import numpy as np
 
 from couplinglab.arrays import Floats, Words
 from couplinglab.engine.jit import LANES, kernel
+from couplinglab.engine.slices import Slices
 from couplinglab.engine.streams import exponential, seeded_streams
 from couplinglab.potentials.rays import ray_of
 from couplinglab.samplers.base import Outcome, Segment
@@ -58,7 +59,7 @@ class VelocityEnsemble:
         flights["time"] = flights["refresh_at"] = (rule.origin, 0.0)
         flights["due"], flights["reach"], states["met_at"] = math.inf, 0.25, math.inf
         flights["budget"] = _first_budgets(streams)[own]
-        self.batch = Batch(states, flights, vectors, streams, lane)
+        self.batch, self._slices = Batch(states, flights, vectors, streams, lane), Slices(1e-3)
 
     def place(self, chain: int, points: Floats) -> None:
         self.batch.vectors[:, chain, 0] = points
@@ -76,7 +77,9 @@ class VelocityEnsemble:
     def _run(self, times: Floats, kept: int, log: Log) -> Segment:
         times, count = np.array(times, dtype=float), len(self.batch.pairs)
         distances, positions = np.empty((len(times), count)), np.empty((len(times), 2, count, kept))
-        advance_pairs(self._ray, self._rule, self.batch, times, distances, positions, log)
+        for rows, piece, _ in self._slices.cut(self._time, times):
+            seen = distances[rows], positions[rows]
+            advance_pairs(self._ray, self._rule, self.batch, piece, *seen, log)
         self._time = float(times.max(initial=self._time))
         if (self.batch.flights["task"] == Task.VIOLATED).any():
             raise BoundViolation(

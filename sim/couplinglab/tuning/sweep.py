@@ -17,7 +17,7 @@ from typing import Any
 from couplinglab.engine.jit import LANES
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
 from couplinglab.engine.tasks import Arrays, Task, Tasks
-from couplinglab.estimates.lagged import check_lag, read_observable, weight_of
+from couplinglab.estimates.lagged import check_lag, read_observable
 from couplinglab.scenario import Scenario
 from couplinglab.settings import read_number
 from couplinglab.tuning.advice import Goal
@@ -220,7 +220,7 @@ class _Rounds:
 
 def _block_work(scenario: Scenario) -> float:
     """The simulation of one block, and what is worked out from its recorded path."""
-    process, weight = scenario.process, weight_of(scenario)
+    process = scenario.process
     recorded = len(process.times(scenario, 0.0, scenario.duration, MARKS))
-    per_pair = weight * process.cost(scenario) + recorded * (20 + 2 * scenario.dimension)
+    per_pair = process.cost(scenario) + recorded * (20 + 2 * scenario.dimension)
     return LANES * per_pair + 4e5
