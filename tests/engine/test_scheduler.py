@@ -68,11 +68,11 @@ def test_an_errand_has_only_so_many_tasks_under_way():
 def test_threads_are_bounded_and_favoured_work_still_gets_one(monkeypatch):
     monkeypatch.setattr(scheduler, "MOST_UNDER_WAY", 4)
     with limited_to(1):
-        crowd = [Errand() for _ in range(40)]
+        crowd = [Errand(favoured=False) for _ in range(40)]
         for errand in crowd:
             errand.submit(forever, [])
         until(lambda: tasks_under_way() == 4)
-        assert Errand(favoured=True).submit(tasks_under_way).result(60) == 5
+        assert Errand().submit(tasks_under_way).result(60) == 5
         for errand in crowd:
             errand.shutdown()
 
@@ -80,6 +80,7 @@ def test_threads_are_bounded_and_favoured_work_still_gets_one(monkeypatch):
 def test_fresh_work_does_not_wait_for_old_work_that_will_not_pause():
     release = threading.Event()
     with limited_to(1), Errand() as old:
+        old.seconds = 100
         stuck = old.submit(release.wait, 60)
         assert Errand().submit(stuck.done).result(60) is False
         release.set()

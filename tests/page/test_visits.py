@@ -203,10 +203,3 @@ def test_a_job_that_will_not_yield_is_left_behind(site, guest):
     guest().until(lambda: results)
     release.set()
     assert results == ["next"]
-
-
-def test_a_server_compiles_only_so_many_formulas(guest, monkeypatch):
-    monkeypatch.setattr("couplinglab_app.page.site.MAX_FORMULAS", 0)
-    me = guest().settle().change(formula="x^6").settle()
-    assert "limit of 0 formulas" in me.channels["notice"]["text"]
-    assert me.scenario.potential.name == "double-well"

@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from couplinglab.engine.jit import cache_folder
+    from couplinglab.engine.kernel_cache import cache_folder
     from couplinglab_app.precompile import compile_all
 
     if arguments.gently and hasattr(os, "nice"):

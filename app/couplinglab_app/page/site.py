@@ -7,16 +7,13 @@ from functools import cached_property
 
 from couplinglab import InputError, Scenario
 from couplinglab.engine.limits import LIBRARY_BUDGET, Budget, check_starts
-from couplinglab.formulas.codegen import compiled_count
 from couplinglab_app.lessons import Course, built_in_courses
 from couplinglab_app.page.jobs import Jobs
 from couplinglab_app.page.store import Place
 
-# One film is a block of pairs and cannot be cancelled, so the page allows less a pair.
+# The film of one pair takes a whole block of them, so the page allows less a pair.
 PAGE_BUDGET = Budget("the page's limit", per_pair=1e8, total=LIBRARY_BUDGET.total)
 VISITOR_BUDGET = Budget("a visitor's limit", per_pair=1e7, total=1e10)
-# Numba never frees machine code, and each new shape of formula leaves about a megabyte of it.
-MAX_FORMULAS = 2000
 
 
 class TooManyPairs(InputError):
@@ -37,11 +34,6 @@ class Site:
 
     def check(self, scenario: Scenario) -> None:
         """Refuse a scenario that cannot be run here."""
-        if not scenario.potential.is_built_in and compiled_count() > MAX_FORMULAS:
-            raise InputError(
-                f"This server has compiled its limit of {MAX_FORMULAS:,} formulas. Built-in"
-                " potentials still work, and a restart allows more."
-            )
         check_starts(scenario)
         try:
             self.budget.check(scenario)

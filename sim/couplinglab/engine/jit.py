@@ -1,24 +1,22 @@
-"""How kernels are compiled, and where the machine code is kept."""
+"""How kernels are compiled."""
 
-import atexit
 import hashlib
 import importlib.util
+import itertools
 import math
-import os
-import shutil
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-import platformdirs
+from numba.core.ccallback import CFunc
 from numba.core.compiler import Compiler
+from numba.core.sigutils import normalize_signature
 
+from couplinglab.engine.foundry import compile_elsewhere
+from couplinglab.engine.kernel_cache import KernelCache, cache_folder
+from couplinglab.engine.scheduler import is_favoured
 from couplinglab.errors import InputError
 from couplinglab.files import replacing
 
@@ -27,6 +25,10 @@ LANES = 128
 
 # Full fastmath would make isfinite(nan) true.
 FLAGS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
+
+# Compiling in this process starts sooner, but leaves up to 4 MB for good and holds the interpreter.
+# So it is for the first few formulas, and never for a visitor's.
+_MOST_COMPILED_HERE, _compiled_here = 30, itertools.count()
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,40 +39,14 @@ def aligned_zeros(*shape: int, dtype: type = np.float64) -> Any:
     return spacious[-spacious.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
 
 
-@cache
-def cache_folder() -> Path:
-    """A writable folder named after the kernels' sources.
-
-    Numba does not notice when a function that a cached kernel calls has changed.
-    """
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    digest = hashlib.sha256(b"".join(text for text in sources if b"engine.jit" in text))
-    root = os.environ.get("COUPLINGLAB_CACHE") or platformdirs.user_cache_dir("couplinglab")
-    folder = Path(root) / digest.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        folder = Path(tempfile.mkdtemp(prefix="couplinglab-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
-
-
-@contextmanager
-def _own_cache() -> Iterator[None]:
-    """Numba reads its cache folder when it wraps a function. Other people's code keeps theirs."""
-    with numba.core.compiler_lock.global_compiler_lock:
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
-        try:
-            yield
-        finally:
-            numba.config.CACHE_DIR = theirs
+def _cached(dispatcher: Any, function: Callable[..., Any]) -> Any:
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    with _own_cache():
-        return numba.njit(nogil=True, cache=True, **FLAGS)(function)
+    return _cached(numba.njit(nogil=True, **FLAGS)(function), function)
 
 
 class _DistinctArrays(Compiler):
@@ -88,21 +64,29 @@ def inline(function: F) -> F:
     """
     # Without Numba's runtime a slice costs no atomic reference count.
     options = {"forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
-    with _own_cache():
-        return numba.njit(cache=True, pipeline_class=_DistinctArrays, **options, **FLAGS)(function)
+    compiler = numba.njit(pipeline_class=_DistinctArrays, **options, **FLAGS)
+    return _cached(compiler(function), function)
 
 
 def callback(function: Callable[..., Any], signature: str, *, keep: bool = True) -> Any:
     """Compile a function that kernels call by its `.address`, valid while the result lives."""
-    with _own_cache():
-        return numba.cfunc(signature, cache=keep, pipeline_class=_DistinctArrays, **FLAGS)(function)
+    compiled = CFunc(function, normalize_signature(signature), {}, dict(FLAGS), _DistinctArrays)
+    (_cached(compiled, function) if keep else compiled).compile()
+    return compiled
 
 
 def generated_callback(source: str, name: str, signature: str, *, keep: bool) -> Any:
     """Compile the function `name` in `source`, which must hold no text from a user.
 
-    With `keep` the code stays on disk, so use it only for a bounded set of sources.
+    With `keep` the code stays on disk and in memory, so use it only for a bounded set of sources.
+    Without, the result's `.address` is valid only while it lives.
     """
+    if keep or (is_favoured() and next(_compiled_here) < _MOST_COMPILED_HERE):
+        return _from_source(source, name, signature, keep)
+    return compile_elsewhere(_from_source, source, name, signature, False)
+
+
+def _from_source(source: str, name: str, signature: str, keep: bool) -> Any:
     module_name = "couplinglab_generated_" + hashlib.sha256(source.encode()).hexdigest()[:16]
     path = cache_folder() / f"{module_name}.py"
     if keep and not path.exists():

@@ -56,12 +56,12 @@ class Errand(Executor):
     """Tasks that are cancelled together, of which at most `threads` are under way at once.
 
     One made inside a task belongs to that task's errand, and is cancelled and ranked with it. Work
-    that has had little time goes first. `favoured` work comes before others', and `patient` work
-    after the same person's other work.
+    that has had little time goes first. Work that is not `favoured`, such as a visitor's, comes
+    after the owner's, and `patient` work after the same person's other work.
     """
 
     def __init__(
-        self, threads: int | None = None, *, favoured: bool = False, patient: bool = False
+        self, threads: int | None = None, *, favoured: bool = True, patient: bool = False
     ) -> None:
         self.threads, self.favoured, self.patient = read_threads(threads), favoured, patient
         self.cancelled = threading.Event()
@@ -283,6 +283,24 @@ def aside() -> Iterator[None]:
     if task:
         _scheduler.queue_up(task)
         pause()
+
+
+@contextlib.contextmanager
+def holding(lock: threading.Lock) -> Iterator[None]:
+    """Hold `lock`. The wait for it takes no turn, and can be cancelled."""
+    is_held = lock.acquire(blocking=False)
+    try:
+        while not is_held:
+            with aside():
+                is_held = lock.acquire(timeout=0.1)
+        yield
+    finally:
+        if is_held:
+            lock.release()
+
+
+def is_favoured() -> bool:
+    return _here.task is None or _here.task.errand.root.favoured
 
 
 def finished_among(futures: Collection[Future[T]], seconds: float) -> set[Future[T]]:

@@ -101,8 +101,3 @@ def _compiled(body: tuple[str, ...], parameter_count: int, keep: bool) -> Any:
     header = "def field(x, gradient, energy, head, parameters):"
     source = "\n".join([*IMPORTS, header, *_indented([*loads, *body])])
     return generated_callback(source, "field", SIGNATURE, keep=keep)
-
-
-def compiled_count() -> int:
-    """How many fields this process has compiled or loaded."""
-    return _compiled.cache_info().misses
