@@ -52,7 +52,7 @@ def rows() -> Iterator[Row]:
             tab.page.mouse.down()
             script = "values => probes.edit(...values)"
             times = [
-                tab.settle().page.evaluate(script, [label, x, y + 2 * i]) for i in range(1, 11)
+                tab.settle().page.evaluate(script, [label, x, y + 2 * i]) for i in range(3, 13)
             ]
             tab.page.mouse.up()
             yield _typical(f"Drag of {what} to new rate and curve", times, 100)

@@ -6,14 +6,12 @@ import errno
 import gc
 import ipaddress
 import logging
-import os
-import secrets
 import socket
 import sys
 import webbrowser
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import panel as pn
 from panel.io.server import get_server
@@ -25,6 +23,7 @@ from couplinglab_app import precompile
 from couplinglab_app.page.component import Dashboard
 from couplinglab_app.page.lab import Lab
 from couplinglab_app.page.room import Room
+from couplinglab_app.page.secret import secret_for
 from couplinglab_app.page.site import Site
 
 DEFAULT_PORT = 5006
@@ -150,8 +149,8 @@ def serve(site: Site, hosting: Hosting, open_browser: bool) -> None:
     own = address = direct(hosting.names()[0])
     if hosting.shared:
         address = hosting.public_url.rstrip("/") + "/" if hosting.public_url else address
-        secret = os.environ.get("COUPLINGLAB_SECRET") or secrets.token_urlsafe(16)
-        room, own = Room(site, address, secret), f"{address}#presenter={secret}"
+        secret = secret_for(address)
+        room, own = Room(site, address, secret), f"{address}#presenter={quote(secret, safe='')}"
     print(f"Coupling Lab is at {address}", flush=True)
     if room:
         print(

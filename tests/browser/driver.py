@@ -40,10 +40,19 @@ class Server:
     """`couplinglab serve` in a process of its own, on loopback."""
 
     def __init__(
-        self, *arguments, port=0, command=(sys.executable, "-m", "couplinglab_app"), **more
+        self,
+        *arguments,
+        port=0,
+        state=None,
+        command=(sys.executable, "-m", "couplinglab_app"),
+        **more,
     ):
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name) / "log"
+        # The room's key goes where the test says, or else into this folder.
+        more["env"] = {**os.environ, "XDG_STATE_HOME": str(state or self._folder.name)} | more.get(
+            "env", {}
+        )
         words = [*command, "serve", "--no-browser", "--port", str(port), *arguments]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(words, stdout=log, stderr=subprocess.STDOUT, **more)

@@ -185,7 +185,10 @@ def test_a_random_walk_over_the_controls_finds_no_fault(guest, seed):
             ("set_handles", {"handles": [[r, chance.uniform(0, 3)] for r in range(4)]}),
             ("move_start", {"chain": 0, "point": [chance.uniform(-2, 2)]}),
             ("explain", {"time": chance.uniform(0, 5)}),
-            ("act", {"index": 0}),
+            (
+                "act",
+                {"label": chance.choice([*(me.channels.get("view") or {}).get("actions", ()), ""])},
+            ),
             *((name, {}) for name in ("undo", "pin", "next_pair", "stop_view")),
         ]
         command, values = chance.choice(others)

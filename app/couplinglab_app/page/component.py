@@ -19,7 +19,10 @@ _MATHJAX = f"static/js/bokeh-mathjax.min.js?v={bokeh.__version__}"
 
 @cache
 def _setup(site: Site, standalone: bool) -> str:
-    courses = [{"name": n, "title": c.title, "summary": c.summary} for n, c in site.courses.items()]
+    courses = [
+        {"name": name, "title": course.title, "summary": course.summary, "steps": len(course.steps)}
+        for name, course in site.courses.items()
+    ]
     return json.dumps(
         {
             "palette": assets.palette(),

@@ -33,14 +33,18 @@ class Feed:
 class StateFeed(Feed):
     """The controls, the tabs and the address."""
 
-    watches = ("place", "history", "keep_address")
+    watches = ("place", "keep_address")
 
     def refresh(self) -> None:
         place, scenario = self.store.place, self.store.scenario
         tabs = {name: view.title for name, view in VIEWS.items() if view.applies(scenario)}
         menus = VIEWS[place.view].menus(scenario) if place.view else {}
+        steps = self.lab.site.courses[place.course].steps if place.course else ()
         state = {
             "link": place.link,
+            "toml": scenario.to_toml(),
+            "chapter": self.store.chapter,
+            "step_changed": bool(steps) and steps[place.step].scenario != scenario,
             "keep_address": self.store.keep_address,
             "scenario": fingerprint(scenario),
             "run": fingerprint(scenario.simulated),
@@ -51,7 +55,6 @@ class StateFeed(Feed):
             "options": option_fields(place.options, menus),
             "f": scenario.metric.f,
             "has_handles": bool(scenario.metric.handles),
-            "can_undo": bool(self.store.history),
         }
         self.lab.publish("state", pack(state))
 

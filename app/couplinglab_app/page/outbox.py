@@ -26,7 +26,7 @@ class Outbox:
 
     def put(self, channel: str, payload: str) -> None:
         # The presenter's mistakes are not for the room.
-        if not (self.following and channel == "notice"):
+        if not (self.following and channel in ("notice", "drafts")):
             self._waiting.pop(channel, None)
             self._waiting[channel] = payload
             self._schedule()

@@ -40,6 +40,9 @@ class Site:
         except InputError as error:
             raise TooManyPairs(str(error), self.budget.fitted(scenario)) from None
 
+    def place_at(self, link: str) -> Place:
+        return Place.from_link(link, self.start, self.courses)
+
     @cached_property
     def jobs(self) -> Jobs:
         return Jobs(asyncio.get_event_loop())

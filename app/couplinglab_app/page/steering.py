@@ -3,17 +3,18 @@
 import base64
 import binascii
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
 
 from couplinglab import InputError, Scenario
 from couplinglab.files import decode
-from couplinglab.potentials.base import read_potential
-from couplinglab.scenario.forms import read_assignments
+from couplinglab.scenario.forms import flatten, read_toml
 from couplinglab.scenario.metric import Metric
 from couplinglab.settings import read_number
 from couplinglab.theory.handles import pulled, tidy
+from couplinglab_app.page.edits import edited
 from couplinglab_app.page.lab import Lab, Move
 from couplinglab_app.page.store import Place
 
@@ -28,14 +29,33 @@ class Steering:
     def _go(self, place: Place, key: str = "") -> None:
         self.lab.go(Move(place, self.gesture, key))
 
-    def _set(self, changes: dict[str, Any]) -> None:
-        place = self.lab.wanted
-        self._go(place.running(place.scenario.replace(changes)), next(iter(changes), ""))
+    def _jump(self, place: Place, undoable: bool = True) -> None:
+        """Go to another experiment, for which what was being typed is not meant."""
+        self.lab.drafts.drop(self.lab.drafts.texts)
+        self.lab.go(Move(place, undoable=undoable))
+
+    def _open(self, place: Place) -> None:
+        self.lab.begin_chapter()
+        self._jump(place)
 
     def change(self, changes: dict[str, Any]) -> None:
-        typed = [(key, value) for key, value in changes.items() if isinstance(value, str)]
-        changes = changes | read_assignments(typed)
-        self._set(changes | _needed_with(self.lab.wanted.scenario, changes))
+        lab, place = self.lab, edited(self.lab.wanted, changes)
+        if changes == {"potential.name": "formula"} and (last := lab.memory.recall("formula")):
+            with suppress(InputError):
+                place = _with_potential_of(last.scenario, lab.wanted)
+        lab.drafts.drop(changes)
+        lab.memory.shelve(lab.memory.work_in(place), lab.store.place or place, self.gesture)
+        self._go(place, next(iter(changes), ""))
+
+    def enter(self, key: str, text: str) -> None:
+        """Like `change`, for a text that stays in its field until it can be accepted."""
+        self.lab.drafts.add(str(key), str(text))
+        self.lab.memory.shelve({key: text}, self.lab.wanted)
+        self._go(self.lab.wanted)
+
+    def discard(self, key: str) -> None:
+        self.lab.drafts.drop([key])
+        self._go(self.lab.wanted)
 
     def move_start(self, chain: int, point: list[float]) -> None:
         key, scenario = "y0" if chain else "x0", self.lab.wanted.scenario
@@ -45,18 +65,18 @@ class Steering:
             if isinstance(old, tuple)
             else [old] * (scenario.dimension - len(point))
         )
-        self._set({key: [*point, *rest]})
+        self.change({key: [*point, *rest]})
 
     def set_handles(self, handles: list[list[float]]) -> None:
-        self._set({"metric.handles": tidy(Metric(handles=handles).handles)})
+        self.change({"metric.handles": tidy(Metric(handles=handles).handles)})
 
     def pull(self, handles: list[list[float]], index: int, value: float) -> None:
         start = Metric(handles=handles).handles
         r = start[read_number("index", index, (0, len(start) - 1), whole=True)][0]
-        self._set({"metric.handles": pulled(start, r, read_number("f", value, (-1e9, 1e9)))})
+        self.change({"metric.handles": pulled(start, r, read_number("f", value, (-1e9, 1e9)))})
 
     def new_seed(self) -> None:
-        self._set({"seed": secrets.randbelow(1_000_000)})
+        self.change({"seed": secrets.randbelow(1_000_000)})
 
     def next_pair(self) -> None:
         self.lab.store.pair = (self.lab.store.pair + 1) % self.lab.wanted.scenario.pairs
@@ -65,16 +85,21 @@ class Steering:
         self.lab.stage.explain(self.lab.wanted.scenario, read_number("time", time, (0, 1e9)))
 
     def undo(self) -> None:
-        self.lab.undo()
+        if link := self.lab.memory.pop_undo():
+            self._jump(self.lab.site.place_at(link), undoable=False)
 
     def pin(self) -> None:
-        self.lab.pin()
+        self.lab.pins.add()
 
     def unpin(self, colour: str) -> None:
-        self.lab.store.pins = tuple(pin for pin in self.lab.store.pins if pin.colour != colour)
+        self.lab.pins.remove(colour)
 
     def open_view(self, view: str) -> None:
-        self._go(self.lab.wanted.viewing(view))
+        place, last = self.lab.wanted, self.lab.memory.recall(f"view {view}")
+        if view != place.view:
+            options = last.options.table() if last and last.view == view else {}
+            self.lab.begin_chapter()
+            self._go(place.viewing(view, options))
 
     def set_option(self, key: str, value: Any) -> None:
         place = self.lab.wanted
@@ -83,41 +108,64 @@ class Steering:
     def stop_view(self) -> None:
         self.lab.view.stop()
 
-    def act(self, index: int) -> None:
-        for action in (self.lab.store.frame.actions if self.lab.store.frame else ())[
-            index : index + 1
-        ]:
-            self._set(dict(action.changes))
+    def act(self, label: str) -> None:
+        """A button that is no longer offered does nothing."""
+        actions = self.lab.store.frame.actions if self.lab.store.frame else ()
+        if changes := {action.label: action.changes for action in actions}.get(label):
+            self.change(dict(changes))
 
-    def open_lesson(self, course: str, step: int) -> None:
-        if course:
-            self.open_link("?" + urlencode({"lesson": course, "step": step + 1}))
-        else:
-            self._go(replace(self.lab.wanted, course="", step=0))
+    def open_lesson(self, course: str, step: int, afresh: bool = False) -> None:
+        """A step opens as it was left. `afresh` forgets what was done in the whole course."""
+        site, memory = self.lab.site, self.lab.memory
+        place = site.place_at("?" + urlencode({"lesson": course, "step": step + 1}))
+        for index in range(len(site.courses[place.course].steps) * afresh):
+            memory.keep(memory.step_name(place.course, index), ())
+        if last := memory.recall(memory.step_name(place.course, place.step)):
+            place = last if last.view == place.view else place.running(last.scenario)
+        self._open(place)
+
+    def turn(self, by: int) -> None:
+        """Counted from the step last asked for, so that quick presses all count."""
+        place = self.lab.wanted
+        if place.course and 0 <= place.step + by < len(self.lab.site.courses[place.course].steps):
+            self.open_lesson(place.course, place.step + by)
+
+    def reset_step(self) -> None:
+        if (place := self.lab.wanted).course:
+            step = self.lab.site.courses[place.course].steps[place.step]
+            self._jump(Place.of(step, place.course, place.step))
+
+    def leave_lesson(self) -> None:
+        self.lab.begin_chapter()
+        self._go(replace(self.lab.wanted, course="", step=0))
 
     def open_link(self, link: str) -> None:
-        self._go(Place.from_link(link, self.lab.site.start, self.lab.site.courses))
+        self._open(self.lab.site.place_at(link))
+
+    def retrace(self, link: str) -> None:
+        """The browser's Back or Forward has led to `link`."""
+        self._jump(self.lab.site.place_at(link))
+
+    def reopen(self, link: str, key: str, text: str) -> None:
+        """Go back to an entry of "My work"."""
+        self.open_link(link)
+        self.enter(key, text)
 
     def upload(self, data: str) -> None:
         try:
-            scenario = Scenario.from_toml(decode(base64.b64decode(data)))
+            table = read_toml(decode(base64.b64decode(data)))
+            if not table:
+                raise InputError("It is empty.")
+            scenario = Scenario(**table)
         except (InputError, binascii.Error) as error:
             raise InputError(f"This file did not open. {error}") from error
-        self._go(self.lab.wanted.running(scenario))
+        self._open(self.lab.wanted.running(scenario))
 
 
-def _needed_with(scenario: Scenario, changes: dict[str, Any]) -> dict[str, Any]:
-    """The further changes without which a choice on the page would be refused."""
-    more: dict[str, Any] = {}
-    shape = {
-        key: value
-        for key, value in changes.items()
-        if key in ("potential.name", "potential.formula")
-    }
-    if shape:
-        potential = read_potential("potential", {key[10:]: value for key, value in shape.items()})
-        if potential.least_dimension > scenario.dimension:
-            more["dimension"] = potential.least_dimension
-        if potential.has_walls and "refresh_rate" not in scenario.keys:
-            more["sampler"] = "bps"
-    return more
+def _with_potential_of(other: Scenario, place: Place) -> Place:
+    """The starts come along, since a formula need not be finite at any others."""
+    dimension = max(place.scenario.dimension, other.potential.least_dimension)
+    starts = {key: getattr(other, key) for key in ("x0", "y0")}
+    starts |= {key: start[:dimension] for key, start in starts.items() if isinstance(start, tuple)}
+    shape = flatten({"potential": other.potential.table()})
+    return place.running(place.scenario.replace(shape | starts, dimension=dimension))

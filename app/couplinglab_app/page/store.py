@@ -82,7 +82,7 @@ class Place:
         metric = self.scenario.metric if VIEWS[self.view].uses_metric else Metric()
         return self.view, self.scenario.replace(metric=metric), self.options
 
-    @property
+    @cached_property
     def link(self) -> str:
         extra = {f"view.{key}": value for key, value in self.options.table().items()}
         extra = {"view": self.view, **extra} if self.view else {}
@@ -96,7 +96,7 @@ class Store(param.Parameterized):
     place = param.Parameter(doc="A Place.")
     pair = param.Integer(0, doc="The featured pair.")
     pins = param.Parameter((), doc="Earlier decay curves.")
-    history = param.Parameter((), doc="Earlier places, the latest last.")
+    chapter = param.String("", doc="Changes with each move that the browser's Back should undo.")
     keep_address = param.Boolean(False, doc="Whether the address holds a link that did not open.")
 
     recording = param.Parameter(doc="The latest Recording. It can lag behind `place`.")

@@ -3,14 +3,16 @@
 import inspect
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 from bokeh.resources import Resources
 
-from couplinglab import InputError
+from couplinglab import InputError, Scenario
 from couplinglab.scenario.forms import read_link
 from couplinglab_app import gallery
 from couplinglab_app.page.downloads import Downloads
 from couplinglab_app.page.lab import Lab, Move, notice
+from couplinglab_app.page.memory import Memory
 from couplinglab_app.page.outbox import Outbox
 from couplinglab_app.page.room import Room
 from couplinglab_app.page.site import Site
@@ -19,17 +21,31 @@ from couplinglab_app.page.store import Place
 from couplinglab_app.wire import pack
 
 # The commands that a Visit answers itself. None of them lets a follower change the room.
-_OWN_COMMANDS = ("hello", "ping", "break_away", "rejoin", "clock", "gallery", "mathjax", "export")
+_OWN_COMMANDS = (
+    *("hello", "ping", "gallery", "mathjax", "export"),
+    *("break_away", "rejoin", "back_to_mine", "clock", "reveal", "film_ended"),
+)
 _STEERING_COMMANDS = [
     name for name, _ in inspect.getmembers(Steering, inspect.isfunction) if name[0] != "_"
 ]
+# What a lab that has not spoken on these channels has to say.
+_BLANK_CHANNELS = {"lesson": "null", "notice": "null", "drafts": "{}"}
+_WRONG_SECRET = (
+    "This tab does not steer the room, because its presenter's link is not the right one."
+    " Open the link that the server printed when it started."
+)
 
 
 class Visit:
     def __init__(self, site: Site, room: Room | None, send: Callable[[Any], None]) -> None:
         self.site, self.room = site, room
         self.outbox = Outbox(site.jobs.loop, send)
-        self.presenter = False
+        self.memory = Memory(site, self.outbox.put)
+        self.presenter = self._refused = False
+        # After a restart a follower stays where the lecture was, until the presenter is back.
+        self.waiting = False
+        # The room's scenario when this tab broke away, which is nobody's own work.
+        self._borrowed: Scenario | None = None
         self._downloads = Downloads(site, self.outbox.put, self._complain)
         self._lab: Lab | None = None
 
@@ -47,7 +63,7 @@ class Visit:
         self.outbox.answer()
         try:
             if name in _STEERING_COMMANDS:
-                self.break_away()
+                self._take_the_wheel()
                 getattr(Steering(self.lab, message.get("gesture", 0)), str(name))(**values)
             elif name in _OWN_COMMANDS:
                 getattr(self, str(name))(**values)
@@ -63,8 +79,7 @@ class Visit:
         self._leave_lab()
         self._downloads.stop()
         if self.room:
-            self.room.visits.discard(self)
-            self.room.tell_roles()
+            self.room.part(self)
 
     def _in_room(self) -> bool:
         return self.room is not None and self._lab is self.room.lab
@@ -82,65 +97,127 @@ class Visit:
         self.outbox.following = self._in_room() and not self.presenter
         self.tell_role()
         lab.listeners.add(self.outbox)
-        for channel, payload in ({"lesson": "null", "notice": "null"} | lab.channels).items():
+        for channel, payload in (_BLANK_CHANNELS | lab.channels).items():
             self.outbox.put(channel, payload)
+        if self.room and self._in_room():
+            self.outbox.put("answer", lab.channels.get("answer", "false"))
+            self.outbox.put("clock", self.room.clock())
         if self.room:
             self.room.tell_roles()
 
+    def _take_the_wheel(self) -> None:
+        """Make sure that the lab is one which this tab may steer."""
+        room = self.room
+        if room and self.presenter:
+            room.hand_to(self)
+            room.steered = True
+        elif room and (self.outbox.following or self.waiting):
+            self.break_away()
+            if room.live:
+                words = InputError("You now have a copy of your own, and no longer follow.")
+                offer = {"label": "Rejoin", "command": "rejoin"}
+                self.outbox.put("complaint", notice(words, mild=True, offer=offer))
+
     def tell_role(self) -> None:
         room = self.room
-        role: dict[str, Any] = {"presenter": self.presenter, "following": self.outbox.following}
+        role: dict[str, Any] = {
+            "presenter": self.presenter,
+            "following": self.outbox.following,
+            "waiting": self.waiting,
+            "refused": self._refused,
+            "live": room is not None and room.live,
+        }
         if room and self.presenter:
             role["followers"] = sum(visit.outbox.following for visit in room.visits)
-            role["invitation"] = room.invitation
-        self.outbox.put("role", pack(role | {"live": room is not None and room.live}))
+            role |= {"invitation": room.invitation, "leads": room.lead is self}
+        self.outbox.put("role", pack(role))
 
-    def hello(self, link: str, secret: str, joins: bool) -> None:
-        """`joins` is true for a bare address, and for one that was following."""
+    def hello(
+        self, link: str, secret: str, joins: bool, reloaded: bool = False, kept: Any = None
+    ) -> None:
+        """A tab that `joins` follows the room, unless its link is to a place outside it."""
         room, problem = self.room, None
+        self.memory.restore(kept)
         try:
-            place = Place.from_link(link, self.site.start, self.site.courses)
+            place = self.site.place_at(link)
+            is_bare = not read_link(link) and place == self.site.start
         except InputError as error:
-            place, problem = self.site.start, InputError(f"This link did not open. {error}")
+            place, is_bare = self.site.start, False
+            problem = InputError(f"This link did not open. {error}")
         if room:
             room.visits.add(self)
             self.presenter = room.admits(secret)
+            self._refused = bool(secret) and not self.presenter
+        was_following = "room" in parse_qs(urlsplit(link).query) and not problem
         if room and self.presenter:
-            room.live = True
-            room.tell_roles(everyone=True)
+            self._present(room, None if is_bare or problem else place, reloaded, kept)
+        elif room and joins and (is_bare or (was_following and room.begun)):
             self._enter(room.lab)
-            if not problem and (read_link(link) or place != self.site.start):
-                self.lab.go(Move(place))
         else:
-            self._enter(room.lab if room and joins and not problem else Lab(self.site, place))
+            self.waiting = room is not None and joins and was_following
+            self._enter(Lab(self.site, place, self.memory))
+            self.lab.pins.restore(self.memory.links("pins"))
         if problem:
             self.lab.store.keep_address = not self.presenter
             self.lab.notify(problem)
-        elif secret and not self.presenter:
-            self._complain(InputError("This presenter's link is not, or no longer, the right one."))
+        elif self._refused:
+            self._complain(InputError(_WRONG_SECRET))
+
+    def _present(self, room: Room, place: Place | None, reloaded: bool, kept: Any) -> None:
+        """A reloaded tab brings its place only to a room that has none, as after a restart."""
+        room.open()
+        self._enter(room.lab)
+        if place and not room.steered:
+            room.memory.restore(kept)
+            room.lab.pins.restore(room.memory.links("pins"))
+        room.memory.retell()
+        if place and not (reloaded and room.steered):
+            self._take_the_wheel()
+            room.lab.go(Move(place, undoable=not reloaded))
 
     def ping(self) -> None:
         """The answer is all that is wanted."""
 
     def break_away(self) -> None:
+        self.waiting = False
         if self.outbox.following:
-            shown = self.lab.store
-            self._enter(Lab(self.site, self.lab.wanted, copying=shown))
+            self._borrowed = self.lab.wanted.scenario
+            self._enter(Lab(self.site, self.lab.wanted, self.memory, copying=self.lab.store))
+        self.tell_role()
 
     def rejoin(self) -> None:
-        if self.room:
-            mine = None if self._in_room() else self.lab.wanted
+        if self.room and not self._in_room():
+            mine = self.lab.wanted
+            if not self.waiting and mine.scenario not in (
+                self._borrowed,
+                self.room.lab.wanted.scenario,
+            ):
+                self.memory.keep("own", [mine.link, *self.lab.pins.links])
+            self.waiting = False
+            self.outbox.put("complaint", "null")
             self._enter(self.room.lab)
-            if mine and mine.scenario != self.lab.wanted.scenario:
-                offer = {"label": "Back to mine", "link": mine.link}
-                words = InputError("You are following the presenter again.")
-                self.outbox.put("complaint", notice(words, mild=True, offer=offer))
 
-    def clock(self, time: float, playing: bool, speed: float) -> None:
-        if self.presenter:
-            self.lab.publish(
-                "clock", pack({"time": time, "playing": playing, "speed": speed}), again=True
-            )
+    def back_to_mine(self) -> None:
+        if (mine := self.memory.recall("own")) and not self.presenter:
+            self._borrowed, self.waiting = None, False
+            self._enter(Lab(self.site, mine, self.memory))
+            self.lab.pins.restore(self.memory.links("own")[1:])
+
+    def clock(
+        self, time: float, playing: bool, speed: float, film: str = "", chosen: bool = True
+    ) -> None:
+        if self.room and self.presenter:
+            clock = {"time": time, "playing": playing, "speed": speed, "film": film}
+            self.room.hear_clock(self, clock, chosen)
+
+    def film_ended(self) -> None:
+        if not self._in_room() or (self.room and self.room.lead is self):
+            Steering(self.lab).next_pair()
+
+    def reveal(self, shown: bool) -> None:
+        """The lesson's answer. A follower who opens it does so alone."""
+        if not self.outbox.following:
+            self.lab.publish("answer", pack(bool(shown)))
 
     def gallery(self) -> None:
         self.outbox.put("gallery", pack(gallery.described()))

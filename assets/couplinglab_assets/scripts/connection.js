@@ -4,15 +4,23 @@ import { unpack } from "./wire.js";
 
 const HEARTBEAT = 4000;
 const SILENT_BEATS = 5;
+// The commands that are worth repeating after a reload, if they were never answered.
+const EDITS = ["change", "enter", "move_start", "set_handles", "pull", "set_option"];
 
 export class Connection {
-  constructor(model, { onChannel, onLost }) {
-    Object.assign(this, { model, onLost, gesture: 0, gestures: 0, waiting: [], busy: false, silence: 0 });
+  // `onNews` gets the channels of one message, as [name, data].
+  constructor(model, { onNews, onLost }) {
+    // Gestures are numbered from the time, so that no two tabs' are alike.
+    Object.assign(this, { model, onLost, gesture: 0, gestures: Date.now(), waiting: [], busy: null, silence: 0 });
     model.on("msg:custom", ({ channels, answered }) => {
       this.silence = 0;
-      if (answered) this.busy = false;
+      const news = channels.map(([name, json]) => [name, unpack(json)]);
+      if (answered) {
+        this.busy?.resolve(news.find(([name]) => name === "complaint")?.[1]);
+        this.busy = null;
+      }
       try {
-        for (const [name, json] of channels) onChannel(name, unpack(json));
+        onNews(news);
       } finally {
         model.send_msg({ command: "received" });
         this.flush();
@@ -31,12 +39,23 @@ export class Connection {
   beat() {
     if (document.hidden) return;
     if (++this.silence > SILENT_BEATS) this.lose();
-    else if (!this.busy) this.send("ping");
+    else this.sendIfIdle("ping");
   }
 
+  // The promise gives the server's complaint, if it has one.
   send(command, values = {}) {
-    this.waiting.push({ command, values, gesture: this.gesture });
-    this.flush();
+    return new Promise((resolve) => {
+      this.waiting.push({ command, values, gesture: this.gesture, resolve });
+      this.flush();
+    });
+  }
+
+  sendIfIdle(command, values) {
+    if (!this.busy && !this.lost) this.send(command, values);
+  }
+
+  unanswered() {
+    return [this.busy, ...this.waiting].filter((entry) => EDITS.includes(entry?.command)).map(({ command, values }) => [command, values]);
   }
 
   // Like `send`, but it replaces an earlier position of the same drag that has not gone yet.
@@ -62,7 +81,7 @@ export class Connection {
 
   flush() {
     if (this.busy || this.lost || !this.waiting.length) return;
-    this.busy = true;
-    this.model.send_msg(this.waiting.shift());
+    const { command, values, gesture } = (this.busy = this.waiting.shift());
+    this.model.send_msg({ command, values, gesture });
   }
 }

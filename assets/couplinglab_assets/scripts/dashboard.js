@@ -2,79 +2,113 @@
 
 import { Connection } from "./connection.js";
 import { DecayCard } from "./decay.js";
-import { button, el, iconButton, setText } from "./dom.js";
+import { button, el, iconButton, setStale } from "./dom.js";
 import { Editor } from "./editor.js";
 import { Form } from "./form.js";
+import { guardDoubleClicks, listenToKeys, playbackKeys } from "./keys.js";
 import { LessonCard } from "./lesson.js";
 import { Look } from "./look.js";
-import { chartMenu, fileMenu, galleryMenu, helpMenu, lessonMenu, roomMenu, saveFile, uploader } from "./menus.js";
+import { chartMenu, fileMenu, galleryMenu, helpMenu, lessonMenu, saveFile, uploader } from "./menus.js";
+import { Notice } from "./notice.js";
 import { Place } from "./place.js";
-import { listenToKeys } from "./keys.js";
+import { RoomPart } from "./room.js";
+import { Shelf } from "./shelf.js";
 import { Stage } from "./stage.js";
 import { loadMathJaxFrom } from "./tex.js";
 import { ViewCards } from "./view.js";
+import { bytesOf } from "./wire.js";
 
-const CLOCK_INTERVAL = 2000;
+const REPLACED = { text: "This drag made a new f. Your earlier one is under My work.", mild: true, offer: { label: "Bring it back", command: "undo" } };
 
 class Dashboard {
   constructor(model, root) {
     const setup = (this.setup = JSON.parse(model.setup));
-    Object.assign(this, { root, channels: {}, place: new Place(setup.standalone) });
-    const look = (this.look = new Look(root, setup.palette, this.place.theme));
-    const server = (this.server = new Connection(model, { onChannel: (name, data) => this.receive(name, data), onLost: () => this.recover() }));
+    Object.assign(this, { root, channels: {} });
+    const server = (this.server = new Connection(model, { onNews: (news) => this.receive(news), onLost: () => this.recover() }));
+    const place = (this.place = new Place(setup.standalone, { onRetrace: (link) => this.retrace(link), unfinished: () => this.unfinished() }));
+    const look = (this.look = new Look(root, setup.palette, place.theme));
     server.offerChart = (chart) => chartMenu(root, server, chart);
-    server.clockChanged = () => this.sendClock();
-    server.filmEnded = () => this.channels.role?.following || server.send("next_pair");
+    server.clockChanged = () => this.room.report(true);
+    server.filmEnded = () => server.lost || this.room.role.following || server.send("film_ended");
 
+    this.shelf = new Shelf(place.embed === null);
     this.decay = new DecayCard(look, server);
     this.stage = new Stage(look, server, (time) => this.decay.moveCursor(time));
-    this.editor = new Editor(look, server);
+    this.editor = new Editor(look, server, () => this.notice.show(REPLACED));
     this.view = new ViewCards(look, server);
-    const set = (key, value) => server.change({ [key]: value });
-    const handlers = { change: set, begin: () => server.beginGesture(), end: () => server.endGesture() };
+    const handlers = {
+      change: (key, value) => server.change({ [key]: value }),
+      enter: (key, text) => server.send("enter", { key, text }),
+      discard: (key) => key in this.form.drafts && server.send("discard", { key }),
+      begin: () => server.beginGesture(),
+      end: () => server.endGesture(),
+    };
     this.form = new Form(handlers);
     this.lesson = new LessonCard(server, handlers);
-    this.notice = el(".notice", { role: "alert", hidden: true });
+    this.notice = new Notice(server, [this.form, this.lesson.form, this.view.options]);
+    this.room = new RoomPart(this);
     root.append(this.header(), this.lesson.el, el("aside.controls", { "aria-label": "Controls" }, this.form.el),
-      el("main", {}, this.tabs, this.stage.el, this.decay.el, this.editor.el, this.view.summary, this.view.grid), this.notice);
-    if (this.place.embed !== null) root.dataset.embed = this.place.embed;
+      el("main", {}, this.tabs, this.stage.el, this.decay.el, this.editor.el, this.view.summary, this.view.grid), this.notice.el);
+    if (place.embed !== null) root.dataset.embed = place.embed;
 
-    listenToKeys(setup.standalone ? document : root, this);
+    guardDoubleClicks(root);
+    listenToKeys(setup.standalone ? document : root, root, this.keys());
     document.addEventListener("fullscreenchange", () => document.fullscreenElement || look.set({ presenting: false }));
     addEventListener("resize", () => look.set({}));
     model.on("after_render", () => look.set({}));
-    setInterval(() => this.sendClock(), CLOCK_INTERVAL);
-    server.send("hello", { link: this.place.query, secret: this.place.secret, joins: this.place.joins });
+    server.send("hello", place.greeting());
+    for (const [command, values] of place.toRepeat) server.send(command, values);
     if (!setup.standalone) server.send("mathjax");
   }
 
   header() {
-    const { root, server, setup } = this;
+    const { root, server, setup, place } = this;
     const upload = uploader(server, setup.upload_limit);
+    const save = () => this.channels.state && fileMenu(root, server, place.linkTo(this.channels.state), this.channels.state.toml);
     this.tabs = el("nav.tabs", { "aria-label": "Views" });
-    this.roomButton = button("", () => this.useRoom(), ".room");
-    this.roomButton.hidden = true;
     const logo = el("span.logo", { "aria-hidden": "true" }, el("i.key-points"), el("i.key-diamond"));
     return el("header.top", {}, el("h1", {}, logo, "Coupling Lab"),
       button("Two copies of a random walk, linked so that they meet. How fast, and can we prove it?", () => helpMenu(root), ".quiet.tagline"),
-      this.roomButton,
-      button("Lessons", () => lessonMenu(root, server, setup.courses), ".primary"),
-      button("Gallery", () => server.send("gallery"), ".quiet"),
-      button("Open", () => upload.click(), ".quiet"), upload,
-      button("Save", () => fileMenu(root, server, this.place.linkTo(this.channels.state)), ".quiet"),
+      this.room.el,
+      button("Lessons", () => lessonMenu(root, server, setup.courses, (name) => place.lasting.get(`step of ${name}`)), ".primary.remote"),
+      button("Gallery", () => server.send("gallery"), ".quiet.remote"),
+      button("My work", () => this.shelf.open(root, server), ".quiet"),
+      button("Open", () => upload.click(), ".quiet.remote"), upload,
+      button("Save", save, ".quiet"),
       iconButton("sliders", "Show or hide the controls", () => root.classList.toggle("controls-flipped")),
       iconButton("theme", "Light or dark", () => this.switchTheme()),
       iconButton("present", "Present", () => this.present(), "F"),
       el("button.quiet.square", { type: "button", "aria-label": "Help and keys", onclick: () => helpMenu(root) }, "?"));
   }
 
-  receive(name, data) {
-    this.channels[name] = data;
-    const { stage, root } = this;
-    const following = this.channels.role?.following;
+  keys() {
+    const { stage, lesson, server } = this;
+    const forth = () => (lesson.lesson ? lesson.go(1) : stage.step());
+    const back = () => (lesson.lesson ? lesson.go(-1) : stage.reset());
+    return {
+      ...playbackKeys(stage), s: () => stage.step(), n: () => server.send("next_pair"), f: () => this.present(), a: () => lesson.toggleAnswer(),
+      pagedown: forth, arrowright: forth, pageup: back, arrowleft: back, "ctrl+z": () => server.send("undo"),
+    };
+  }
+
+  receive(news) {
+    const { channels, place, room } = this;
+    const isAbout = (...names) => news.some(([name]) => names.includes(name));
+    for (const [name, data] of news) this.show(name, data);
+    if (channels.role) room.show(channels.role, place.kept.get("own") !== null);
+    if (isAbout("role", "clock", "film")) room.follow();
+    this.editor.undo.disabled = !place.kept.get("undo")?.length;
+    this.markStale();
+    // While a change is being checked, the state is of a place that is being left.
+    if (channels.state && !channels.checking) place.remember(channels.state, room.isIn);
+  }
+
+  show(name, data) {
+    const { stage, root, place } = this;
+    const [, kind, subject] = name.match(/^(\S*) ?(.*)/s);
+    if (!subject) this.channels[name] = data;
     const handlers = {
       state: () => this.showState(data),
-      role: () => this.showRole(data),
       film: () => {
         stage.load(data);
         if (this.setup.standalone) setTimeout(() => loadMathJaxFrom(this.setup.mathjax), 50);
@@ -85,38 +119,49 @@ class Dashboard {
       lesson: () => {
         root.classList.toggle("in-lesson", data !== null);
         this.lesson.show(data);
+        if (data && place.embed === null) place.lasting.set(`step of ${data.course}`, data.step);
       },
-      moment: () => data?.film === stage.player.film?.name && stage.player.set({ moment: data, time: data.time, playing: false }),
-      clock: () => following && this.followClock(data),
-      notice: () => this.showNotice(data),
-      complaint: () => this.showNotice(data),
-      checking() {},
+      answer: () => this.lesson.reveal(data),
+      moment: () => stage.showMoment(data),
+      clock: () => this.room.hear(data),
+      notice: () => this.notice.show(data),
+      complaint: () => this.notice.show(data),
+      drafts: () => [this.form, this.lesson.form].forEach((form) => form.showDrafts(data)),
+      kept: () => place.kept.set(subject, data),
+      work: () => this.shelf.add(subject, data),
       mathjax: () => loadMathJaxFrom(URL.createObjectURL(new Blob([data], { type: "text/javascript" }))),
       gallery: () => galleryMenu(root, this.server, data),
       download: () => {
-        saveFile(data);
-        this.showNotice(null);
+        saveFile(data.name, bytesOf(data.data));
+        this.notice.show(null);
       },
     };
-    handlers[name]();
-    this.markStale();
+    handlers[kind]?.();
   }
 
-  // Whatever still shows an earlier scenario says so, after a moment's grace.
   markStale() {
-    const { state, film, decay, checking } = this.channels;
-    this.decay.setStale(state?.run !== decay?.run);
-    if (!film) this.stage.setWaiting("Preparing the simulation. The first time, this compiles it.");
-    else this.stage.setWaiting(checking ? "Compiling…" : film.run !== state?.run ? "Simulating…" : "");
+    const { state, film, decay, proof, lesson, checking = false } = this.channels;
+    const { stage, editor } = this;
+    // During a drag of f everything is a moment behind, and is meant to be watched.
+    const isBehind = (shown) => checking || (!editor.grabbed && shown?.scenario !== state?.scenario);
+    const isOldRun = checking || decay?.run !== state?.run;
+    this.decay.setStale(isOldRun || isBehind(decay));
+    editor.setStale(isBehind(proof));
+    this.view.markStale(checking);
+    setStale(isOldRun, stage.tally, stage.alert);
+    setStale(checking || film?.run !== state?.run, stage.caption);
+    setStale(checking || Boolean(lesson?.stale && !editor.grabbed), this.lesson.text, this.lesson.task, this.lesson.answerText);
+    if (!film) stage.setWaiting("Preparing the simulation. The first time, this compiles it.");
+    else stage.setWaiting(checking ? "Compiling…" : film.run !== state?.run ? "Simulating…" : "");
   }
 
   showState(state) {
     this.root.classList.toggle("in-view", Boolean(state.view));
     this.form.show(state.controls);
-    this.lesson.showControls(state.controls);
+    this.lesson.showState(state);
     this.editor.showState(state);
     this.view.showState(state, this.channels.view);
-    if (state.link !== this.shownLink && !this.channels.notice && !this.notice.matches(".mild")) this.showNotice(null);
+    if (state.link !== this.shownLink && this.shownLink && !this.channels.notice && !this.notice.isMild) this.notice.show(null);
     this.shownLink = state.link;
     const tabs = JSON.stringify(state.tabs);
     if (tabs !== this.shownTabs) {
@@ -125,7 +170,6 @@ class Dashboard {
     }
     this.shownTabs = tabs;
     for (const tab of this.tabs.children) tab.setAttribute("aria-current", tab.dataset.view === state.view);
-    this.place.remember(state, this.channels.role);
   }
 
   showDecay(decay) {
@@ -136,41 +180,16 @@ class Dashboard {
     alert.replaceChildren(el("span", {}, decay.blow_up), decay.remedy ? button(decay.remedy.label, () => this.server.change(decay.remedy.changes)) : "");
   }
 
-  showNotice(notice) {
-    const atField = [this.form, this.lesson.form, this.view.options].map((form) => form.blame(notice?.key, notice?.text, notice?.place)).includes(true);
-    this.notice.hidden = !notice || atField;
-    this.notice.classList.toggle("mild", Boolean(notice?.mild));
-    if (!notice) return;
-    const offer = notice.offer && button(notice.offer.label, () => this.server.send("open_link", { link: notice.offer.link }));
-    this.notice.replaceChildren(el("span", {}, notice.text), offer ?? "", iconButton("close", "Dismiss", () => (this.notice.hidden = true)));
+  retrace(link) {
+    const toRoom = new URLSearchParams(link).has("room") && !this.room.role.presenter;
+    return toRoom ? this.server.send("rejoin") : this.server.send("retrace", { link });
   }
 
-  showRole(role) {
-    this.roomButton.hidden = !role.live;
-    setText(this.roomButton, role.presenter ? `Room: ${role.followers} following` : role.following ? "Following · explore" : "Rejoin the room");
-    this.roomButton.classList.toggle("live", role.presenter || role.following);
-    if (this.channels.state) this.place.remember(this.channels.state, role);
-    if (role.following && this.channels.clock) this.followClock(this.channels.clock);
-  }
-
-  useRoom() {
-    const { role } = this.channels;
-    if (role.presenter) roomMenu(this.root, role.invitation);
-    else this.server.send(role.following ? "break_away" : "rejoin");
-  }
-
-  sendClock() {
-    const { film, time, playing, speed } = this.stage.player;
-    if (film && this.channels.role?.presenter) this.server.drag("clock", { time, playing, speed });
-  }
-
-  followClock(clock) {
-    const { player } = this.stage;
-    if (!clock || !player.film) return;
-    // Small differences are left alone, so that the picture does not stutter.
-    const off = Math.abs(clock.time - player.time) > (clock.playing ? 0.4 * player.film.pace * clock.speed : 1e-9);
-    const playing = clock.playing && !this.look.calm;
-    player.set({ playing, speed: clock.speed, ...(off ? { time: clock.time } : { moment: playing ? null : player.moment }) });
+  // The commands that would bring a reloaded page to where this one is.
+  unfinished() {
+    const typed = Object.entries(this.form.drafts).map(([key, { text }]) => ["enter", { key, text }]);
+    const reveal = this.lesson.revealed ? [["reveal", { shown: true }]] : [];
+    return [...typed, ...this.server.unanswered(), ...reveal];
   }
 
   switchTheme() {
@@ -190,8 +209,11 @@ class Dashboard {
   recover() {
     if (!this.setup.standalone) return false;
     this.root.classList.add("lost");
-    this.showNotice({ text: "The server is out of reach. Your experiment is safe in this page's address, and returns when the server does." });
-    this.place.reloadWhenReachable();
+    // Leaving a field enters what was being typed in it, to be repeated after the reload.
+    this.root.getRootNode().activeElement?.closest(".field input")?.blur();
+    for (const node of this.root.querySelectorAll(".remote, .controls, .editor, .tabs, .roles, .steps, .form, .start")) node.inert = node.classList.toggle("cut-off", true);
+    this.notice.show({ text: "The server is out of reach. Your experiment is safe, and returns when the server does. Save still gives its file and its link." });
+    this.place.reloadWhenReachable(() => !this.root.querySelector("dialog form"));
     return true;
   }
 }

@@ -1,11 +1,11 @@
 // The decay card: E ρ under its bound, with a cursor at the stage's time.
 
 import { ChartView } from "./chart.js";
-import { el, icon, iconButton, setText } from "./dom.js";
+import { el, icon, iconButton, setStale, setText } from "./dom.js";
 
 export class DecayCard {
   constructor(look, server) {
-    this.time = 0;
+    this.time = this.done = 0;
     this.chart = new ChartView(look, { onLayout: () => this.moveCursor(this.time, true) });
     this.cursor = el(".cursor");
     this.chart.overlay.append(this.cursor);
@@ -13,20 +13,19 @@ export class DecayCard {
     this.server = server;
     this.unpins = el("span.row");
     this.progress = el("progress.thin", { max: 1, "aria-label": "Pairs simulated" });
-    const tools = server && [
-      this.unpins,
+    this.tools = !server ? [] : [
       el("button.quiet", { type: "button", title: "Keep this curve to compare", onclick: () => server.send("pin") }, icon("pin"), "Pin"),
       iconButton("download", "Save the decay plot", () => server.offerChart("decay")),
     ];
     this.el = el("section.card.decay", { "aria-label": "Decay" },
-      el("header", {}, el("h2", {}, "Distance against time"), this.count, tools), this.chart.el, this.progress);
+      el("header", {}, el("h2", {}, "Distance against time"), this.count, server && this.unpins, this.tools), this.chart.el, this.progress);
   }
 
   show(decay) {
     this.chart.show(decay.chart);
     this.showPins(decay.pins);
-    this.progress.value = decay.progress;
-    this.progress.hidden = decay.progress === 1;
+    this.done = decay.progress;
+    this.setStale(false);
     setText(this.count, decay.count);
   }
 
@@ -42,11 +41,9 @@ export class DecayCard {
 
   // While a newer run is on its way, the old curve is dimmed so that it is not taken for it.
   setStale(stale) {
-    this.chart.el.classList.toggle("stale", stale);
-    if (stale) {
-      this.progress.hidden = false;
-      this.progress.value = 0;
-    }
+    setStale(stale, this.chart.el, this.count, ...this.tools);
+    this.progress.value = stale ? 0 : this.done;
+    this.progress.hidden = this.progress.value === 1;
   }
 
   moveCursor(time, resized = false) {

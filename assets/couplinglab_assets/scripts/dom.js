@@ -17,6 +17,29 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+// What shows an earlier scenario cannot be used, and is dimmed after a moment's grace.
+export function setStale(stale, ...nodes) {
+  for (const node of nodes) node.inert = node.classList.toggle("stale", stale);
+}
+
+// Key presses in quick succession make one gesture, as a drag does.
+export function keyBurst(node, onStart, onEnd) {
+  let timer = null;
+  const end = () => {
+    if (timer === null) return;
+    clearTimeout(timer);
+    timer = null;
+    onEnd();
+  };
+  const press = () => {
+    if (timer === null) onStart();
+    clearTimeout(timer);
+    timer = setTimeout(end, 600);
+  };
+  node.addEventListener("blur", end);
+  return { press, end };
+}
+
 const ICONS = {
   play: "M7 4.5v15l12-7.5z",
   pause: "M8 5v14M16 5v14",
@@ -32,17 +55,20 @@ const ICONS = {
   close: "M6 6l12 12M18 6 6 18",
   sliders: "M4 7h16M4 17h16M9 4v6M15 14v6",
   numbers: "M4 5h16v14H4zM4 10h16M10 5v14",
+  check: "M5 12.5l4.5 4.5L19 7.5",
   left: "M15 5l-7 7 7 7",
   right: "M9 5l7 7-7 7",
 };
 
+export function svg(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
 export function icon(name) {
-  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.setAttribute("class", "icon");
-  svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(document.createElementNS(svg.namespaceURI, "path")).setAttribute("d", ICONS[name]);
-  return svg;
+  return svg("svg", { viewBox: "0 0 24 24", class: "icon", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
 }
 
 export function iconButton(name, label, onclick, key = "") {
@@ -58,7 +84,11 @@ export function openDialog(host, title, ...content) {
   const dialog = el("dialog", { "aria-label": title, onclose: () => dialog.remove() },
     el("header", {}, el("h2", {}, title), iconButton("close", "Close", () => dialog.close())),
     ...content);
-  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+  dialog.addEventListener("pointerdown", ({ clientX, clientY }) => {
+    const { left, right, top, bottom } = dialog.getBoundingClientRect();
+    dialog.pressedOutside = clientX < left || clientX > right || clientY < top || clientY > bottom;
+  });
+  dialog.addEventListener("click", (event) => event.target === dialog && dialog.pressedOutside && dialog.close());
   host.append(dialog);
   dialog.showModal();
   return dialog;

@@ -1,14 +1,16 @@
 // The editor card: f and its bend, each with handles. All that follows from a drag is the server's.
 
 import { ChartView } from "./chart.js";
-import { button, clamp, el, iconButton, openDialog, setText } from "./dom.js";
+import { clamp, el, iconButton, setStale, setText } from "./dom.js";
 import { Handle } from "./handle.js";
+import { HandleTable } from "./handle-table.js";
 
 const PRESETS = { optimal: "Best", eberle: "Eberle", linear: "Linear", cubic: "Cubic", custom: "Mine" };
 
 export class Editor {
-  constructor(look, server) {
-    Object.assign(this, { server, proof: null, grabbed: null, points: [], knobs: [] });
+  // `onReplaced` runs when a drag on a preset has taken the place of an earlier hand-made f.
+  constructor(look, server, onReplaced) {
+    Object.assign(this, { server, onReplaced, table: new HandleTable(server), proof: null, grabbed: null, points: [], knobs: [] });
     [this.shape, this.bend] = [0, 1].map(() => new ChartView(look, { onLayout: () => this.placeHandles() }));
     this.presets = Object.entries(PRESETS).map(([f, label]) =>
       el("button", { type: "button", "data-f": f, onclick: () => server.change({ "metric.f": f }) }, label));
@@ -19,17 +21,24 @@ export class Editor {
     this.share = el("span.note");
     this.gauge = el(".share", {}, el(".bar", {}, this.meter), this.share);
     this.reason = el("p.caption.reason");
+    this.pair = el(".pair", {}, this.shape.el, this.bend.el);
+    this.verdict = el(".verdict", {}, this.rate, this.status, this.gauge);
     this.el = el("section.card.editor", { "aria-label": "Editor of f" },
       el("header", {}, el("h2", {}, "Shape f"), el(".segments", { role: "group", "aria-label": "Presets" }, this.presets),
-        iconButton("numbers", "Type the handles", () => this.typeHandles()), this.undo),
-      el(".pair", {}, this.shape.el, this.bend.el),
-      el(".verdict", {}, this.rate, this.status, this.gauge), this.reason);
+        iconButton("numbers", "Type the handles", () => this.proof && this.table.open(look.root, this.proof.handles)), this.undo),
+      this.pair, this.verdict, this.reason);
   }
 
-  showState({ f, has_handles: hasHandles, can_undo: canUndo }) {
+  showState({ f, has_handles: hasHandles }) {
     for (const preset of this.presets) preset.setAttribute("aria-pressed", preset.dataset.f === f);
     this.presets.at(-1).disabled = !hasHandles;
-    this.undo.disabled = !canUndo;
+    this.hidesMine = hasHandles && f !== "custom";
+  }
+
+  setStale(stale) {
+    setStale(stale, this.verdict, this.reason);
+    // Not inert, which would take the keyboard's focus from a handle.
+    this.pair.classList.toggle("stale", stale);
   }
 
   show(proof) {
@@ -51,6 +60,7 @@ export class Editor {
     const gesture = {
       onStart: () => {
         this.grabbed = this.proof.handles.map((handle) => [...handle]);
+        this.replaces = this.hidesMine;
         this.shape.frozen = this.bend.frozen = true;
         this.server.beginGesture();
       },
@@ -59,6 +69,7 @@ export class Editor {
         this.shape.frozen = this.bend.frozen = false;
         this.server.endGesture();
         this.show(this.proof);
+        if (this.replaces) this.onReplaced();
       },
     };
     const knob = new Handle(".knob", `Bend handle ${index + 1}`, { ...gesture, onMove: (left, top) => this.moveKnob(index, left, top) });
@@ -79,7 +90,7 @@ export class Editor {
     const room = across.end / 50;
     const [least, most] = [(grabbed[index - 1]?.[0] ?? -room) + room, (grabbed[index + 1]?.[0] ?? across.end) - room];
     const free = grabbed[index][0] > 0 && least < most;
-    const handles = grabbed.with(index, [free ? clamp(r, least, most) : grabbed[index][0], clamp(bend, 0, up.end)]);
+    const handles = grabbed.map((handle, i) => (i === index ? [free ? clamp(r, least, most) : handle[0], clamp(bend, 0, up.end)] : handle));
     this.knobs[index].place(...this.bend.toScreen(...handles[index]));
     this.server.drag("set_handles", { handles });
   }
@@ -94,23 +105,5 @@ export class Editor {
       if (!knob.grip) knob.place(...this.bend.toScreen(handles[i][0], Math.min(handles[i][1], this.bend.plot.y_range.end)));
       this.points[i].place(...this.shape.toScreen(handles[i][0], heights[i]));
     });
-  }
-
-  typeHandles() {
-    const body = el("tbody");
-    const cell = (label, value) => el("td", {}, el("input", { type: "number", step: "any", min: 0, required: true, value, "aria-label": label }));
-    const add = ([r, bend]) => {
-      const row = el("tr", {}, cell("Distance r", r), cell("Bend", bend), el("td", {}, iconButton("close", "Remove this handle", () => row.remove())));
-      body.append(row);
-    };
-    this.proof.handles.forEach(add);
-    const apply = () => {
-      const handles = [...body.rows].map((row) => [...row.querySelectorAll("input")].map((input) => input.valueAsNumber));
-      this.server.change({ "metric.f": "custom", "metric.handles": handles });
-    };
-    openDialog(this.el, "The handles of the bend", el("form", { method: "dialog", onsubmit: apply },
-      el("p.note", {}, "The bend −f″/f′ is straight between handles, and 0 after the last."),
-      el("table", {}, el("thead", {}, el("tr", {}, el("th", {}, "r"), el("th", {}, "bend"))), body),
-      el(".row", {}, button("Add a handle", () => add(["", 0])), el("button.primary", {}, "Apply"))));
   }
 }

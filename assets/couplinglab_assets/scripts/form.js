@@ -1,6 +1,6 @@
 // Native form controls for the keys that the server describes. It is the server that checks values.
 
-import { clamp, el, setText, short } from "./dom.js";
+import { clamp, el, keyBurst, setText, short } from "./dom.js";
 import { setTex } from "./tex.js";
 
 const NOTCHES = 200;
@@ -47,7 +47,13 @@ class Field {
       this.input.addEventListener("input", () => (this.typing = true));
       this.input.addEventListener("change", () => {
         this.typing = false;
-        send(this.input.value);
+        (handlers.enter ?? handlers.change)(field.key, this.input.value);
+      });
+      this.input.addEventListener("keydown", (event) => {
+        if (event.key !== "Escape") return;
+        this.typing = false;
+        this.input.value = this.text;
+        handlers.discard?.(field.key);
       });
     }
     this.input.setAttribute("aria-label", field.label);
@@ -56,23 +62,35 @@ class Field {
         this.input.value = value;
         send(value);
       });
-      this.slider.input.addEventListener("pointerdown", () => {
+      const { input } = this.slider;
+      const hold = () => {
         this.held = true;
         handlers.begin();
+      };
+      const release = () => {
+        this.held = false;
+        handlers.end();
+      };
+      const keys = keyBurst(input, hold, release);
+      input.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && keys.press());
+      input.addEventListener("pointerdown", () => {
+        keys.end();
+        hold();
       });
-      for (const type of ["pointerup", "pointercancel"]) {
-        this.slider.input.addEventListener(type, () => {
-          this.held = false;
-          handlers.end();
-        });
-      }
+      for (const type of ["pointerup", "pointercancel"]) input.addEventListener(type, release);
     }
     this.el = el(`.field.${field.kind}`, { "data-key": field.key, title: field.help }, el("label", {}, label, this.input), this.slider?.input, this.tex, this.error);
   }
 
-  show({ text, value, tex }) {
+  show({ text, value, tex }, draft) {
+    this.text = text;
     // What is being typed or dragged, or was refused, stays as the user left it.
-    if (!this.held && !this.typing && this.error.hidden) this.input.value = text;
+    const shown = draft?.text ?? (this.blamed ? this.input.value : text);
+    if (!this.held && !this.typing && this.input.value !== shown) this.input.value = shown;
+    const problem = draft?.problem || this.blamed;
+    this.error.hidden = !problem;
+    this.input.setAttribute("aria-invalid", Boolean(problem));
+    setText(this.error, problem || "");
     if (!this.held) this.slider?.set(value);
     this.tex.hidden = !tex;
     if (tex) setTex(this.tex, tex);
@@ -81,7 +99,7 @@ class Field {
 
 export class Form {
   constructor(handlers) {
-    Object.assign(this, { handlers, fields: new Map(), sections: new Map(), el: el(".form") });
+    Object.assign(this, { handlers, drafts: {}, fields: new Map(), sections: new Map(), el: el(".form") });
   }
 
   show(groups) {
@@ -91,7 +109,7 @@ export class Form {
       const nodes = described.map((field) => {
         const shape = JSON.stringify([field.key, field.label, field.kind, field.slider, field.choices]);
         fields.set(shape, this.fields.get(shape) ?? new Field(field, this.handlers));
-        fields.get(shape).show(field);
+        fields.get(shape).show(field, this.drafts[field.key]);
         return fields.get(shape).el;
       });
       if (!this.sections.has(title)) this.sections.set(title, { heading: el("h2", { hidden: !title }, title), el: el("section") });
@@ -103,21 +121,20 @@ export class Form {
     this.fields = fields;
   }
 
-  // Shows `text` under the typed field `key`, and says whether there is one. Other errors are cleared.
-  blame(key, text, place) {
-    let found = false;
-    for (const field of this.fields.values()) {
-      const blamed = field.el.dataset.key === key && field.input.type === "text" && field.el.offsetParent !== null;
-      field.error.hidden = !blamed;
-      field.input.setAttribute("aria-invalid", blamed);
-      if (!blamed) continue;
-      setText(field.error, text);
-      if (place != null) field.input.setSelectionRange(place, place + 1);
-      field.error.scrollIntoView({ block: "nearest" });
-      found = true;
-    }
+  showDrafts(drafts) {
+    this.drafts = drafts;
     if (this.groups) this.show(this.groups);
-    return found;
+  }
+
+  // Shows `text` under the typed field `key`, and says whether there is one.
+  blame(key, text, place) {
+    const fields = [...this.fields.values()];
+    const blamed = fields.find((field) => field.el.dataset.key === key && field.input.type === "text" && field.el.offsetParent !== null);
+    for (const field of fields) field.blamed = field === blamed ? text : "";
+    if (this.groups) this.show(this.groups);
+    if (place != null && !blamed?.typing) blamed?.input.setSelectionRange(place, place + 1);
+    blamed?.error.scrollIntoView({ block: "nearest" });
+    return Boolean(blamed);
   }
 }
 

@@ -1,35 +1,55 @@
 // Something to drag by mouse, by touch or with the arrow keys. Positions are pixels in its parent.
 
-import { el } from "./dom.js";
+import { el, keyBurst } from "./dom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+// A pointer that moves fewer pixels than this has only slipped.
+const SLIP = 4;
 
 export class Handle {
   constructor(classes, label, { onStart, onMove, onEnd }) {
     this.el = el(`button.handle${classes}`, { type: "button", "aria-label": label, title: `${label}: drag, or use the arrow keys` });
     this.at = [0, 0];
+    // Where it was when it was taken hold of, while it is held.
     this.grip = null;
-    this.el.addEventListener("pointerdown", (event) => {
-      this.el.setPointerCapture(event.pointerId);
-      this.grip = [this.at[0] - event.clientX, this.at[1] - event.clientY];
+    const hold = () => {
+      this.grip = this.at;
       onStart();
-    });
-    this.el.addEventListener("pointermove", (event) => {
-      if (this.grip) onMove(this.grip[0] + event.clientX, this.grip[1] + event.clientY);
-    });
-    this.el.addEventListener("lostpointercapture", () => {
+    };
+    const release = () => {
+      if (!this.grip) return;
       this.grip = null;
       onEnd();
+    };
+    const keys = keyBurst(this.el, hold, release);
+    let [pressed, nudged] = [null, null];
+    this.el.addEventListener("pointerdown", (event) => {
+      // A follower's finger is scrolling, wherever it lands.
+      if (event.button || (event.pointerType === "touch" && this.el.closest(".following"))) return;
+      keys.end();
+      this.el.setPointerCapture(event.pointerId);
+      pressed = event;
+    });
+    this.el.addEventListener("pointermove", (event) => {
+      if (!pressed) return;
+      const [right, down] = [event.clientX - pressed.clientX, event.clientY - pressed.clientY];
+      if (!this.grip && Math.hypot(right, down) >= SLIP) hold();
+      if (this.grip) onMove(this.grip[0] + right, this.grip[1] + down);
+    });
+    this.el.addEventListener("lostpointercapture", () => {
+      pressed = null;
+      release();
     });
     this.el.addEventListener("keydown", (event) => {
       const move = ARROWS[event.key];
-      if (!move) return;
+      if (!move || pressed) return;
       event.preventDefault();
       event.stopPropagation();
-      const size = event.shiftKey ? 12 : 3;
-      onStart();
-      onMove(this.at[0] + size * move[0], this.at[1] + size * move[1]);
-      onEnd();
+      // Quick presses add up, though the handle may not have moved yet.
+      const from = this.grip ? nudged : this.at;
+      keys.press();
+      nudged = from.map((value, axis) => value + (event.shiftKey ? 12 : 3) * move[axis]);
+      onMove(...nudged);
     });
   }
 

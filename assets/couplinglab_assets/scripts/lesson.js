@@ -1,40 +1,50 @@
 // The present step of a course.
 
-import { el, iconButton, setText } from "./dom.js";
+import { el, icon, iconButton, setText } from "./dom.js";
 import { Form } from "./form.js";
 import { setProse } from "./tex.js";
 
 export class LessonCard {
   constructor(server, handlers) {
-    Object.assign(this, { server, lesson: null, fields: [], form: new Form(handlers) });
+    Object.assign(this, { server, lesson: null, revealed: false, fields: [], form: new Form(handlers) });
     this.course = el("span.note");
     this.title = el("h2");
     this.text = el(".prose");
-    this.task = el(".prose.task");
+    this.task = el(".prose");
+    this.done = el("p.done", { role: "status" }, icon("check"), "Done");
+    this.taskBox = el(".task", {}, this.task, this.done);
     this.answerText = el(".prose");
-    this.answer = el("details", {}, el("summary", {}, "Answer"), this.answerText);
+    const tell = () => this.answer.open !== this.revealed && server.send("reveal", { shown: (this.revealed = this.answer.open) });
+    this.answer = el("details", { ontoggle: tell }, el("summary", { title: "Answer (A)" }, "Answer"), this.answerText);
     this.back = iconButton("left", "Previous step", () => this.go(-1), "Page Up");
     this.forth = iconButton("right", "Next step", () => this.go(1), "Page Down");
-    this.steps = el("select", { "aria-label": "Step", onchange: () => this.open(this.steps.selectedIndex) });
+    this.reset = iconButton("reset", "Reset this step", () => server.send("reset_step"));
+    this.steps = el("select", { "aria-label": "Step", onchange: () => server.send("open_lesson", { course: this.lesson.course, step: this.steps.selectedIndex }) });
+    this.body = el(".scroll", { tabindex: 0 }, this.title, this.text, this.taskBox, this.form.el, this.answer);
     this.el = el("section.card.lesson", { "aria-label": "Lesson" },
-      el("header", {}, this.course, iconButton("close", "Leave the course", () => server.send("open_lesson", { course: "", step: 0 }))),
-      el(".scroll", { tabindex: 0 }, this.title, this.text, this.task, this.form.el, this.answer),
-      el(".row.steps", {}, this.back, this.steps, this.forth));
+      el("header", {}, this.course, this.reset, iconButton("close", "Leave the course", () => server.send("leave_lesson"))),
+      this.body, el(".row.steps", {}, this.back, this.steps, this.forth));
   }
 
-  open(step) {
-    this.wanted = step;
-    this.server.send("open_lesson", { course: this.lesson.course, step });
-  }
-
-  // Counted from the step last asked for, so that quick clicks are not lost.
   go(by) {
-    const step = this.wanted + by;
-    if (step >= 0 && step < this.lesson.titles.length) this.open(step);
+    this.server.send("turn", { by });
   }
 
-  showControls(groups) {
-    if (groups) this.fields = groups.flatMap((group) => group.fields);
+  toggleAnswer() {
+    if (this.lesson?.answer) this.answer.open = !this.answer.open;
+  }
+
+  reveal(shown) {
+    this.answer.open = this.revealed = shown;
+  }
+
+  showState({ controls, step_changed: changed }) {
+    this.fields = controls.flatMap((group) => group.fields);
+    this.reset.hidden = !changed;
+    this.showControls();
+  }
+
+  showControls() {
     const fields = this.fields.filter((field) => this.lesson?.controls.includes(field.key));
     this.form.show([{ title: "", fields: fields.map((field) => ({ ...field, tex: null })) }]);
   }
@@ -45,8 +55,7 @@ export class LessonCard {
     if (!lesson) return;
     this.showControls();
     if (moved) {
-      this.wanted = lesson.step;
-      this.answer.open = false;
+      this.body.scrollTop = 0;
       this.steps.replaceChildren(...lesson.titles.map((title, i) => el("option", { selected: i === lesson.step }, `${i + 1}/${lesson.titles.length} ${title}`)));
     }
     setText(this.course, lesson.course_title);
@@ -54,7 +63,8 @@ export class LessonCard {
     setProse(this.text, lesson.text);
     setProse(this.task, lesson.task);
     setProse(this.answerText, lesson.answer);
-    this.task.hidden = !lesson.task;
+    this.taskBox.hidden = !lesson.task;
+    this.done.hidden = !this.taskBox.classList.toggle("is-done", Boolean(lesson.done));
     this.answer.hidden = !lesson.answer;
     this.back.disabled = lesson.step === 0;
     this.forth.disabled = lesson.step === lesson.titles.length - 1;

@@ -13,7 +13,10 @@ export class Look {
   set(changes) {
     Object.assign(this, changes);
     this.colours = this.palette[this.theme];
-    for (const [name, colour] of Object.entries(this.colours)) this.root.style.setProperty(`--${name}`, colour);
+    // Tints are mixed here, since Safari 16.0 has no color-mix().
+    const { ink, accent, warning, together, card } = this.colours;
+    const tints = { "ink-tint": `${ink}14`, "accent-tint": `${accent}17`, "warning-tint": `${warning}1f`, "together-tint": `${together}1c`, veil: `${card}b3` };
+    for (const [name, colour] of Object.entries({ ...this.colours, ...tints })) this.root.style.setProperty(`--${name}`, colour);
     this.root.style.colorScheme = this.theme;
     this.root.classList.toggle("presenting", this.presenting);
     const wide = Math.min(Math.max(1, Math.min(innerWidth / 1500, innerHeight / 840)), 2);

@@ -1,22 +1,23 @@
 // The dialogs behind the header's buttons.
 
 import { button, el, openDialog } from "./dom.js";
-import { bytesOf } from "./wire.js";
 
-export function saveFile({ name, data }) {
-  const address = URL.createObjectURL(new Blob([bytesOf(data)]));
+export function saveFile(name, content) {
+  const address = URL.createObjectURL(new Blob([content]));
   el("a", { href: address, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(address), 60000);
 }
 
+// An entry is [label, note, action]. Unless it ends with "offline", it needs the server.
 function choices(host, title, entries, ...more) {
-  const item = ([label, note, act]) => el("button.choice", {
-    type: "button",
-    onclick: () => {
+  const item = ([label, note, act, offline]) => {
+    const disabled = !offline && host.classList.contains("lost");
+    const onclick = () => {
       dialog.close();
       act();
-    },
-  }, el("b", {}, label), el("span.note", {}, note));
+    };
+    return el("button.choice", { type: "button", disabled, onclick }, el("b", {}, label), el("span.note", {}, disabled ? "needs the server" : note));
+  };
   const dialog = openDialog(host, title, el(".choices", {}, entries.map(item)), ...more);
   return dialog;
 }
@@ -27,11 +28,11 @@ export function chartMenu(host, server, chart) {
     [format.toUpperCase(), note, () => server.send("export", { format, chart })]));
 }
 
-export function fileMenu(host, server, link) {
+export function fileMenu(host, server, link, toml) {
   const exported = (format) => () => server.send("export", { format, chart: "decay" });
   const address = el("input", { type: "text", readonly: true, value: link, "aria-label": "Link to this experiment", onfocus: () => address.select() });
   choices(host, "Save and share", [
-    ["Scenario", "a TOML file to open again", exported("toml")],
+    ["Scenario", "a TOML file to open again", () => saveFile("scenario.toml", toml), "offline"],
     ["Web page", "one HTML file that replays offline", exported("html")],
     ["GIF", "the stage, animated", exported("gif")],
     ["MP4", "the stage, as video", exported("mp4")],
@@ -53,9 +54,22 @@ export function uploader(server, limit) {
   return input;
 }
 
-export function lessonMenu(host, server, courses) {
-  choices(host, "Lessons", courses.map(({ name, title, summary }) =>
-    [title, summary, () => server.send("open_lesson", { course: name, step: 0 })]));
+// `stepOf` gives the step at which a course was left.
+export function lessonMenu(host, server, courses, stepOf) {
+  const left = courses.map(({ name, steps }) => Math.min(stepOf(name) ?? 0, steps - 1));
+  const dialog = choices(host, "Lessons", courses.map(({ name, title, summary }, i) =>
+    [title, summary, () => server.send("open_lesson", { course: name, step: left[i] })]));
+  dialog.querySelectorAll(".choice:enabled").forEach((choice, i) => {
+    const course = el(".course");
+    choice.replaceWith(course);
+    course.append(choice);
+    if (!left[i]) return;
+    choice.append(el("span.resume", {}, `Continue at step ${left[i] + 1} of ${courses[i].steps}`));
+    course.append(button("Start again", () => {
+      dialog.close();
+      server.send("open_lesson", { course: courses[i].name, step: 0, afresh: true });
+    }, ".quiet"));
+  });
 }
 
 export function galleryMenu(host, server, entries) {
@@ -73,7 +87,7 @@ export function helpMenu(host) {
   const keys = [
     ["Space or B", "play or pause"], ["S", "single step"], ["R", "back to the start"], ["N", "next pair"],
     ["Page Down, →", "next step of a lesson, or else a single step"], ["Page Up, ←", "previous step of a lesson, or else back to the start"],
-    ["F", "present"], ["Ctrl+Z", "undo"], ["Tab, arrow keys", "reach and move any handle"],
+    ["A", "show or hide a lesson's answer"], ["F", "present"], ["Ctrl+Z", "undo"], ["Esc", "give up what is typed in a field"], ["Tab, arrow keys", "reach and move any handle"],
   ];
   const dialog = openDialog(host, "What am I looking at?",
     el("p", {}, "X and Y are two copies of one random sampler, started in different places. Each alone moves exactly as that sampler does, but their noise is linked so that they tend to meet, and then stay together. That is a coupling."),

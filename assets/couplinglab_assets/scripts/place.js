@@ -1,55 +1,113 @@
-// The browser's address and storage. Inside a notebook neither is ours to touch.
+// The browser's address and history, and what a tab carries over a reload.
 
-// Storage is refused in some frames and private windows. The page works without it.
-function stored(area, key, value) {
+import { Cupboard } from "./storage.js";
+
+// Browsers refuse more than a few changes of address a second.
+const WRITE_INTERVAL = 350;
+const MAX_KEPT_CHARACTERS = 400000;
+
+function secretInAddress() {
+  const text = location.hash.match(/^#presenter=(.*)/)?.[1];
   try {
-    if (value) window[area].setItem(`couplinglab.${key}`, value);
-    return window[area].getItem(`couplinglab.${key}`);
+    return text && decodeURIComponent(text);
   } catch {
-    return value;
+    return text;
   }
 }
 
 export class Place {
-  constructor(standalone) {
+  // `onRetrace` gets the link that Back or Forward has led to. `unfinished` gives the commands to repeat after a reload.
+  constructor(standalone, { onRetrace, unfinished }) {
     this.standalone = standalone;
     this.query = standalone ? location.search : "";
     const asked = new URLSearchParams(this.query);
-    this.kept = ["theme", "embed"].filter((key) => asked.has(key)).map((key) => [key, asked.get(key)]);
-    this.joins = standalone && (asked.has("room") || asked.size === 0);
+    this.extras = ["theme", "embed"].filter((key) => asked.has(key)).map((key) => [key, asked.get(key)]);
     this.embed = asked.get("embed");
-    this.theme = asked.get("theme") ?? stored("localStorage", "theme");
-    // The presenter's secret leaves the address at once, since the address is on the projector.
-    this.secret = stored("sessionStorage", "secret", new URLSearchParams(location.hash.slice(1)).get("presenter")) ?? "";
-    if (standalone && location.hash) history.replaceState(null, "", location.pathname + location.search);
+    // A frame shares its storage and history with the tab that holds it, which may be the presenter's.
+    this.ownsTab = standalone && this.embed === null && window.top === window;
+    this.joins = standalone && (asked.has("room") || this.embed === null);
+    this.session = new Cupboard(this.ownsTab ? "sessionStorage" : null, "tab");
+    this.kept = new Cupboard(this.ownsTab ? "sessionStorage" : null, "kept");
+    this.lasting = new Cupboard("localStorage", "choice");
+    this.theme = asked.get("theme") ?? this.lasting.get("theme");
+    if (standalone) this.takeSecret();
+    this.secret = this.session.get("secret") ?? "";
+
+    const left = this.session.get("left");
+    this.session.delete("left");
+    this.reloaded = left?.address === this.query;
+    this.toRepeat = this.reloaded ? left.unfinished : [];
+    if (this.reloaded) this.query = left.wanted;
+    if (!this.ownsTab) return;
+    addEventListener("pagehide", () => this.session.set("left", { address: location.search, wanted: this.wanted ?? this.query, unfinished: unfinished() }));
+    addEventListener("popstate", () => {
+      if (this.takeSecret()) return location.reload();
+      this.wanted = this.written = location.search;
+      this.retracing = true;
+      onRetrace(location.search).then(() => (this.retracing = false));
+    });
+  }
+
+  // The presenter's secret leaves the address at once, since the address is on the projector.
+  takeSecret() {
+    const secret = secretInAddress();
+    if (!secret) return false;
+    this.session.set("secret", secret);
+    history.replaceState(null, "", location.pathname + location.search);
+    return true;
+  }
+
+  // What the server is told in "hello".
+  greeting() {
+    let room = MAX_KEPT_CHARACTERS;
+    const sized = this.kept.entries().map((entry) => [JSON.stringify(entry).length, entry]).sort(([a], [b]) => a - b);
+    const kept = Object.fromEntries(sized.filter(([size]) => (room -= size) > 0).map(([, entry]) => entry));
+    return { link: this.query, secret: this.secret, joins: this.joins, reloaded: this.reloaded, kept };
   }
 
   keepTheme(theme) {
-    stored("localStorage", "theme", theme);
-    this.kept = this.kept.filter(([key]) => key !== "theme");
+    this.lasting.set("theme", theme);
+    this.extras = this.extras.filter(([key]) => key !== "theme");
   }
 
   linkTo(state) {
     return (this.standalone ? location.origin + location.pathname : "") + state.link;
   }
 
-  remember(state, role) {
+  // A new chapter gets a new entry in the history, and so does rejoining the room, but not following it.
+  remember(state, inRoom) {
+    if (!this.standalone || this.retracing) return;
+    const isNew = this.chapter && (inRoom ? this.inRoom === false : state.chapter !== this.chapter);
+    Object.assign(this, { chapter: state.chapter, inRoom });
     // A link that could not be opened stays in the address until the user moves on from it.
-    if (!this.standalone || state.keep_address) return;
-    const extra = new URLSearchParams([...this.kept, ...(role?.following && role.live ? [["room", "1"]] : [])]);
-    this.wanted = state.link + (extra.size ? `&${extra}` : "");
-    // Browsers refuse more than a few changes of address a second.
-    const write = () => {
-      this.timer = this.wanted === this.written ? null : setTimeout(write, 350);
-      if (this.timer) history.replaceState(null, "", (this.written = this.wanted));
-    };
-    if (!this.timer) write();
+    if (state.keep_address) return;
+    const extra = String(new URLSearchParams([...this.extras, ...(inRoom ? [["room", "1"]] : [])]));
+    const address = state.link + (extra && `&${extra}`);
+    const pushes = isNew && this.ownsTab && address !== this.wanted;
+    if (pushes) this.write("replaceState");
+    this.wanted = address;
+    if (pushes || !this.timer) this.write(pushes ? "pushState" : "replaceState");
   }
 
-  async reloadWhenReachable() {
+  write(how) {
+    if (this.wanted === this.written) return;
+    try {
+      history[how](null, "", this.wanted);
+      this.written = this.wanted;
+    } catch {
+      // Safari throws when it has had too many. The timer tries again.
+    }
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      this.timer = null;
+      this.write("replaceState");
+    }, WRITE_INTERVAL);
+  }
+
+  async reloadWhenReachable(isFree) {
     for (;;) {
       const answer = await fetch("health", { cache: "no-store", signal: AbortSignal.timeout(5000) }).catch(() => null);
-      if (answer?.ok && !this.timer) return location.reload();
+      if (answer?.ok && !this.timer && isFree()) return location.reload();
       await new Promise((resolve) => setTimeout(resolve, 1000 + 1000 * Math.random()));
     }
   }

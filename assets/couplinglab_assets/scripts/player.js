@@ -2,7 +2,7 @@
 
 export class Player {
   constructor(playing, { onFrame, onEnd }) {
-    Object.assign(this, { playing, onFrame, onEnd, film: null, moment: null, time: 0, speed: 1, held: false, frames: 0 });
+    Object.assign(this, { playing, onFrame, onEnd, film: null, moment: null, time: 0, speed: 1, held: false, steady: false, frames: 0 });
     this.requested = false;
     this.last = null;
   }
@@ -16,7 +16,12 @@ export class Player {
 
   set(changes) {
     Object.assign(this, { moment: null }, changes);
+    if ("time" in changes || !this.moving) this.last = null;
     this.wake();
+  }
+
+  get moving() {
+    return this.playing && !this.held;
   }
 
   wake() {
@@ -24,20 +29,24 @@ export class Player {
     this.requested = true;
   }
 
-  tick(now) {
-    this.requested = false;
-    const { film } = this;
-    if (!film) return;
-    const moving = this.playing && !this.held;
-    // A tab that was hidden resumes where it stopped.
-    if (moving && this.last !== null) this.time += Math.min((now - this.last) / 1000, 0.25) * film.pace * this.speed;
+  // A tab that was hidden resumes where it stopped, unless it is `steady`, as the room's clock must be.
+  advance(now) {
+    const { film, moving } = this;
+    const seconds = Math.min(Math.max(now - (this.last ?? now), 0) / 1000, this.steady ? Infinity : 0.25);
+    if (moving) this.time += seconds * film.pace * this.speed;
     this.last = moving ? now : null;
     if (this.time > film.end) {
       this.time = film.complete && moving ? 0 : film.end;
       if (this.time === 0) this.onEnd();
     }
+  }
+
+  tick(now) {
+    this.requested = false;
+    if (!this.film) return;
+    this.advance(now);
     this.onFrame();
     this.frames += 1;
-    if (moving) this.wake();
+    if (this.moving) this.wake();
   }
 }

@@ -9,12 +9,13 @@ import { Player } from "./player.js";
 import { CHAINS, LineScene, PlaneScene } from "./scenes.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8];
+const MAX_STEPS_OWED = 20;
 const keyEntry = (shape, colour, label) => el("li", {}, el(`i.key-${shape}`, { style: `color: var(--${colour})` }), label);
 
 export class Stage {
   // `server` is null in an exported page, which can only replay.
   constructor(look, server, onTime) {
-    Object.assign(this, { look, server, onTime, scene: null, shownAt: 0 });
+    Object.assign(this, { look, server, onTime, scene: null, shownAt: 0, stepsOwed: 0 });
     this.player = new Player(!look.calm, { onFrame: () => this.draw(), onEnd: () => server?.filmEnded() });
     [this.back, this.front] = [0, 1].map(() => new Brush(el("canvas"), look));
     this.front.canvas.setAttribute("role", "img");
@@ -54,6 +55,7 @@ export class Stage {
 
   control(changes) {
     if (!this.player.film) return;
+    this.stepsOwed = 0;
     this.player.set(changes);
     this.server?.clockChanged();
   }
@@ -67,8 +69,20 @@ export class Stage {
   }
 
   step() {
+    if (!this.player.film) return;
+    // Each step starts where the last one ended, so quick presses wait their turn.
+    const owed = this.stepsOwed;
     this.control({ playing: false, moment: this.player.moment });
-    this.server.send("explain", { time: this.player.time });
+    this.stepsOwed = Math.min(owed + 1, MAX_STEPS_OWED);
+    if (!owed) this.server.send("explain", { time: this.player.time });
+  }
+
+  showMoment(moment) {
+    if (moment.film !== this.player.film?.name) return;
+    this.player.set({ moment, time: moment.time, playing: false });
+    if (!this.stepsOwed) return;
+    this.server.clockChanged();
+    if (--this.stepsOwed) this.server.send("explain", { time: moment.time });
   }
 
   startHandle(role, chain) {
@@ -96,6 +110,7 @@ export class Stage {
 
   load(data) {
     const film = new Film(data);
+    if (film.name !== this.player.film?.name) this.stepsOwed = 0;
     this.player.load(film);
     this.el.classList.toggle("on-line", film.axes === 1);
     setText(this.el.querySelector("h2"), film.title);

@@ -1,7 +1,7 @@
 // The open tab: a few sentences, headline values, the view's own controls, and its charts.
 
 import { ChartView } from "./chart.js";
-import { button, el, iconButton, setText } from "./dom.js";
+import { button, el, iconButton, setStale, setText } from "./dom.js";
 import { Form } from "./form.js";
 import { setProse } from "./tex.js";
 
@@ -18,7 +18,7 @@ export class ViewCards {
     const set = (key, value) => server.drag("set_option", { key, value });
     this.options = new Form({ change: set, begin() {}, end() {} });
     this.summary = el("section.card.summary", { "aria-label": "About this view" },
-      el("header", {}, this.heading, this.actions, this.stop, this.table),
+      el("header", {}, this.heading, this.actions, this.table, this.stop),
       el(".scroll", { tabindex: 0 }, this.text, this.facts), this.options.el, this.progress);
     this.grid = el(".charts");
   }
@@ -31,20 +31,27 @@ export class ViewCards {
     Object.assign(this, { name: view, subject });
     if (latest?.subject === subject) return this.show(latest);
     if (another) this.show({ subject, html: "", facts: [], actions: [], charts: [], progress: 0 });
-    this.grid.classList.add("stale");
     Object.assign(this.progress, { value: 0, hidden: false });
+    this.stop.classList.remove("idle");
+  }
+
+  // `checking` is true while a change is on its way to becoming the scenario.
+  markStale(checking) {
+    setStale(checking || this.shownSubject !== this.subject, this.grid, this.text, this.facts, this.actions, this.table);
   }
 
   show(frame) {
     if (frame.subject !== this.subject) return;
-    this.grid.classList.remove("stale");
+    this.shownSubject = frame.subject;
     setProse(this.text, frame.html);
     this.facts.replaceChildren(...frame.facts.map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))));
     const actions = JSON.stringify(frame.actions);
-    if (actions !== this.shownActions) this.actions.replaceChildren(...frame.actions.map((label, index) => button(label, () => this.server.send("act", { index }))));
+    if (actions !== this.shownActions) this.actions.replaceChildren(...frame.actions.map((label) => button(label, () => this.server.send("act", { label }))));
     this.shownActions = actions;
     this.progress.value = frame.progress;
-    this.progress.hidden = this.stop.hidden = frame.progress === 1;
+    this.progress.hidden = frame.progress === 1;
+    // It keeps its room, so that no other button slides under the pointer.
+    this.stop.classList.toggle("idle", frame.progress === 1);
     this.table.hidden = !frame.has_table;
     while (this.cards.length > frame.charts.length) {
       const card = this.cards.pop();
