@@ -12,14 +12,35 @@ from hypothesis import strategies as st
 from couplinglab import InputError, Scenario
 from couplinglab.formulas.expression import compute, derivatives
 from couplinglab.formulas.parser import coordinate, parse
-from couplinglab.formulas.tokens import FUNCTIONS
+from couplinglab.formulas.vocabulary import FUNCTIONS
 from couplinglab.potentials.typed import Typed
 
 PIECES = [*"xyzaeE_012.+-*/^()[]{}|‖,= ²⁻₁½√πβ−", "**", "x1", "1e9", "np.", "name", *FUNCTIONS]
 LIKELY = ["x", "y", "a", "2", "+", "-", "/", "^2", "^", " ", "(x+1)", "|x|", "sin ", "e", "√", "½"]
+PASTED = [r"\frac", r"\sum", "_i", "_{i=1}", "^d", "^3", "x_i", "x_{i+1}", "x_d", r"\|", "x", "i"]
+PASTED += [
+    "{",
+    "}",
+    "(",
+    ")",
+    "+",
+    ",",
+    " ",
+    "2",
+    "d",
+    "^2",
+    "sum",
+    "dot(",
+    "logsumexp(",
+    "||",
+    "_",
+]
 TEXTS = st.one_of(
     st.text(max_size=30),
-    *(st.lists(st.sampled_from(pieces), max_size=9).map("".join) for pieces in (PIECES, LIKELY)),
+    *(
+        st.lists(st.sampled_from(pieces), max_size=9).map("".join)
+        for pieces in (PIECES, LIKELY, PASTED)
+    ),
 )
 
 

@@ -6,7 +6,7 @@ from numpy import cos, exp, log, pi, sin, sqrt
 
 from couplinglab import InputError
 from couplinglab.formulas.parser import parse
-from couplinglab.formulas.tokens import FormulaError
+from couplinglab.formulas.vocabulary import FormulaError
 
 x, y, z = POINT = np.array([-0.7, 1.3, 0.4])
 a, beta, length = 1.7, 0.6, np.linalg.norm(POINT)
@@ -52,7 +52,7 @@ MISTAKES = [
     *("sin x▸/2", "cos pi▸*x", "sin 2▸(x+1)", "√2▸x", "▸sin2x", "▸log2 + x", "sin^▸-1 x"),
     *("▸x[0]**2", "▸x(1)", "▸x0", "▸x_i^2", "▸f(x)", "▸sh(x)", "▸asin(x)", "▸erf(x)"),
     *("▸|2|x|-1|", "x ▸2", "1▸,5x", "2▸(x+1", "x+1▸)", "x +▸", "▸"),
-    *("x▸^65", "x▸/0", "▸log(0)", "▸1e999", "a + ▸A", "x▸;", "▸__import__('os')", "▸norm(y)"),
+    *("x▸^65", "x▸/0", "▸log(0)", "▸1e999", "a + ▸A", "x▸;", "__▸import__('os')", "norm(▸y)"),
 ]
 
 

@@ -23,6 +23,7 @@ POTENTIAL_TABLES = [
     *SMOOTH,
     {"name": "gaussian", "correlation": -0.9},
     *({"formula": text} for text in FORMULAS),
+    {"formula": "sum_i (x_{i+1} - x_i)^4/i + x_d^2 + sum(x^2 cosh(x1)) + logsumexp(3x)"},
 ]
 
 

@@ -10,10 +10,18 @@ from typing import Any
 from couplinglab.engine.field import SIGNATURE
 from couplinglab.engine.jit import LANES, generated_callback
 from couplinglab.formulas.expression import OPERATIONS, Expression, derivatives, in_order
-from couplinglab.formulas.grammar import MAX_EXPONENT, coordinate
+from couplinglab.formulas.grammar import MAX_EXPONENT
+from couplinglab.formulas.loops import Dialect, cell_count, looped
 from couplinglab.formulas.parser import REST
+from couplinglab.formulas.sums import coordinate
 
-IMPORTS = ["import math", "from math import inf, nan", "from couplinglab.engine import elementary"]
+IMPORTS = [
+    "import math",
+    "from math import inf, nan",
+    "import numpy as np",
+    "from couplinglab.engine import elementary",
+]
+_EACH_LANE = f"for lane in range({LANES}):"
 
 
 def statements(
@@ -52,31 +60,53 @@ def _code(node: Expression, name: Callable[[Expression], str]) -> str:
 
 @lru_cache(maxsize=64)
 def field_function(
-    energy: Expression, head: int, parameters: tuple[Expression, ...], keep: bool
+    energy: Expression, head: int | None, parameters: tuple[Expression, ...], keep: bool
 ) -> tuple[Any, tuple[float, ...]]:
     """Compile U and ∇U. Also returns the formula's numbers, which follow `parameters` in the Field.
 
-    Both are data, so moving a slider or typing another coefficient compiles nothing.
+    Both are data, so moving a slider or typing another coefficient compiles nothing. A `head` of
+    None is for a formula with sums, whose Field's head is the dimension.
     """
-    coordinates = [coordinate(i) for i in range(head)]
-    inputs = {
-        REST: "energy[lane]",
-        **{x: f"x[{i * LANES} + lane]" for i, x in enumerate(coordinates)},
-        **{parameter: f"p{i}" for i, parameter in enumerate(parameters)},
-    }
+    sliders = {parameter: f"p{i}" for i, parameter in enumerate(parameters)}
     numbers: list[float] = []
 
     def loaded(value: float) -> str:
         numbers.append(value)
         return f"p{len(parameters) + len(numbers) - 1}"
 
+    if head is None:
+        body = _with_loops(energy, sliders, loaded)
+    else:
+        body = _without_loops(energy, head, sliders, loaded)
+    return _compiled(tuple(body), len(parameters) + len(numbers), keep), tuple(numbers)
+
+
+def _without_loops(
+    energy: Expression, head: int, sliders: dict[Expression, str], literal: Callable[[float], str]
+) -> list[str]:
+    points = {coordinate(i): f"x[{i * LANES} + lane]" for i in range(head)}
     roots = {"energy[lane]": energy}
     targets = [f"energy[{LANES} + lane]", *(f"gradient[{i * LANES} + lane]" for i in range(head))]
-    roots |= zip(targets, derivatives(energy, [REST, *coordinates]), strict=True)
-    lines, results = statements(list(roots.values()), inputs, loaded)
+    roots |= zip(targets, derivatives(energy, [REST, *points]), strict=True)
+    inputs = {REST: "energy[lane]", **points, **sliders}
+    lines, results = statements(list(roots.values()), inputs, literal)
     lines += [f"{target} = {result}" for target, result in zip(roots, results, strict=True)]
-    body = (f"for lane in range({LANES}):", *_indented(lines))
-    return _compiled(body, len(parameters) + len(numbers), keep), tuple(numbers)
+    return [_EACH_LANE, *_indented(lines)]
+
+
+def _with_loops(
+    energy: Expression, sliders: dict[Expression, str], literal: Callable[[float], str]
+) -> list[str]:
+    dialect = Dialect(
+        point=f"x[{{}} * {LANES} + lane]",
+        slope=f"gradient[{{}} * {LANES} + lane]",
+        cell=f"cells[{{}} * {LANES} + lane]",
+        statements=lambda roots, varying, fixed: statements(roots, {**varying, **fixed}, literal),
+        each=_EACH_LANE,
+        energy="energy[lane]",
+    )
+    start = [f"cells = np.empty({cell_count(energy) * LANES})", _EACH_LANE]
+    return [*start, f"    energy[{LANES} + lane] = 0.0", *looped(energy, dialect, sliders)]
 
 
 def sum_function(term: Expression, parameters: tuple[Expression, ...]) -> Any:
@@ -87,7 +117,7 @@ def sum_function(term: Expression, parameters: tuple[Expression, ...]) -> Any:
     }
     lines, (value, slope) = statements([term, *derivatives(term, [coordinate(0)])], inputs)
     lines += [f"energy[lane] += {value}", f"gradient[i * {LANES} + lane] = {slope}"]
-    lanes = [f"for lane in range({LANES}):", *_indented(lines)]
+    lanes = [_EACH_LANE, *_indented(lines)]
     return _compiled(("for i in range(head):", *_indented(lanes)), len(parameters), keep=True)
 
 

@@ -3,8 +3,9 @@
 from functools import lru_cache
 
 from couplinglab.formulas.expression import Expression, derivatives, in_order
-from couplinglab.formulas.grammar import MAX_EXPONENT, coordinate
+from couplinglab.formulas.grammar import MAX_EXPONENT
 from couplinglab.formulas.parser import REST
+from couplinglab.formulas.sums import coordinate
 
 # Measured in vectorised kernels, as multiples of an addition.
 _COSTS = {
@@ -18,7 +19,7 @@ _OTHER_FUNCTION = 50
 _PER_UPDATE, _INCLUDED = 47, 40
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)
 def extra_updates(energy: Expression, head: int) -> int:
     """How many updates of a coordinate U and ∇U take, beyond those of a simple potential."""
     slopes = derivatives(energy, [REST, *map(coordinate, range(head))])

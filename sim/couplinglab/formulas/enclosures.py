@@ -20,7 +20,9 @@ from couplinglab.engine.field import SIGNATURE
 from couplinglab.engine.jit import generated_callback
 from couplinglab.formulas.codegen import IMPORTS, statements
 from couplinglab.formulas.expression import Expression, derivatives, in_order
-from couplinglab.formulas.parser import REST, coordinate
+from couplinglab.formulas.loops import Dialect, looped
+from couplinglab.formulas.parser import REST
+from couplinglab.formulas.sums import coordinate
 
 POINT, FORMS = 2, 5
 
@@ -75,35 +77,51 @@ def affine_statements(
     return lines, [form(root) for root in roots]
 
 
+_REST_FORM = "work[2], work[3], work[4]"
+_AT_A_POINT = Dialect(
+    point="x[{0}] + t * v[{0}]",
+    slope=f"work[{POINT} + {{}}]",
+    cell="cell{}",
+    statements=lambda roots, varying, fixed: statements(roots, {**varying, **fixed}),
+)
+_ON_A_STRETCH = Dialect(
+    point="affine.along(x[{0}], v[{0}], t, half)",
+    slope="(" + ", ".join(f"work[{FORMS + k} + 3 * {{0}}]" for k in range(3)) + ")",
+    cell="cell{}",
+    statements=affine_statements,
+    constant="({!r}, 0.0, 0.0)",
+    add="affine.add({}, {})",
+    logaddexp="affine.logaddexp({}, {})",
+)
+
+
 @lru_cache(maxsize=64)
 def ray_functions(
     energy: Expression, head: int | None, parameters: tuple[Expression, ...], keep: bool
 ) -> tuple[Any, Any]:
     """Compile the gradient and the enclosure.
 
-    With a `head` of None, U is the sum over all coordinates of `energy`, written in the first.
+    A `head` of None is for a formula with sums, whose Ray's head is the dimension.
     """
-    indices = ["i"] if head is None else [str(i) for i in range(head)]
-    places = {coordinate(k): index for k, index in enumerate(indices)}
-    slopes = derivatives(energy, [REST, *places])
     fixed = {parameter: f"parameters[{k}]" for k, parameter in enumerate(parameters)}
 
     def compiled(lines: list[str]) -> Any:
-        body = "\n".join(lines)
-        if head is None:
-            body = "for i in range(head):\n" + indent(body, "    ")
         header = [*IMPORTS, "from couplinglab.formulas import affine"]
         header += ["def on_ray(x, v, work, head, parameters):", "    t, half = work[0], work[1]"]
-        source = "\n".join([*header, indent(body, "    ")])
+        source = "\n".join([*header, indent("\n".join(lines), "    ")])
         return generated_callback(source, "on_ray", SIGNATURE, keep=keep)
 
-    points = {x: f"x[{i}] + t * v[{i}]" for x, i in places.items()}
-    lines, results = statements(slopes, {REST: "work[1]", **points, **fixed})
-    targets = ["work[1]", *(f"work[{POINT} + {i}]" for i in indices)]
-    gradient = compiled([*lines, *map("{} = {}".format, targets, results)])
+    if head is None:
+        return (
+            compiled(["work[1] = 0.0", *looped(energy, _AT_A_POINT, fixed)]),
+            compiled([f"{_REST_FORM} = 0.0, 0.0, 0.0", *looped(energy, _ON_A_STRETCH, fixed)]),
+        )
+    slopes = derivatives(energy, [REST, *map(coordinate, range(head))])
 
-    forms = {x: f"affine.along(x[{i}], v[{i}], t, half)" for x, i in places.items()}
-    lines, results = affine_statements(slopes, {REST: "work[2], work[3], work[4]", **forms}, fixed)
-    starts = ["2", *(f"{FORMS} + 3 * {i}" for i in indices)]
-    targets = [", ".join(f"work[{start} + {k}]" for k in range(3)) for start in starts]
-    return gradient, compiled([*lines, *map("{} = {}".format, targets, results)])
+    def straight(dialect: Dialect, rest: str) -> Any:
+        points = {coordinate(i): dialect.point.format(i) for i in range(head)}
+        lines, results = dialect.statements(slopes, {REST: rest, **points}, fixed)
+        targets = [rest, *map(dialect.slope.format, range(head))]
+        return compiled([*lines, *map("{} = {}".format, targets, results)])
+
+    return straight(_AT_A_POINT, "work[1]"), straight(_ON_A_STRETCH, _REST_FORM)

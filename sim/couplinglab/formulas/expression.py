@@ -17,7 +17,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Expression:
-    """A number, a symbol, or an operation from OPERATIONS. Equal expressions are one object."""
+    """A number, a symbol, an operation from OPERATIONS, or a sum. Equal ones are one object."""
 
     operation: str
     arguments: tuple[Expression, ...] = ()
@@ -165,10 +165,11 @@ def derivatives(root: Expression, variables: Iterable[Expression]) -> list[Expre
 
 
 def substitute(root: Expression, replacements: Mapping[Expression, Expression]) -> Expression:
-    done: dict[Expression, Expression] = {}
+    done = dict(replacements)
     for node in in_order([root]):
-        rebuilt = apply(node.operation, *map(done.get, node.arguments)) if node.arguments else node  # type: ignore[arg-type]
-        done[node] = replacements.get(node, rebuilt)
+        if node not in done:
+            arguments = [done[argument] for argument in node.arguments]
+            done[node] = apply(node.operation, *arguments) if arguments else node
     return done[root]
 
 

@@ -10,28 +10,25 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from couplinglab.formulas.expression import Expression, apply, in_order, number, symbol
-from couplinglab.formulas.tokens import FRACTIONS, FormulaError, Token, tokens
+from couplinglab.formulas.sums import coordinate
+from couplinglab.formulas.tokens import Token, tokens
 from couplinglab.formulas.typeset import call_as_tex, name_as_tex, number_as_tex, power_as_tex
+from couplinglab.formulas.vocabulary import FRACTIONS, FormulaError
 from couplinglab.registry import plain
 
 MAX_DEPTH = 24
 MAX_EXPONENT = 64
 MAX_COORDINATE = 200
 
-SQUARED_LENGTH = symbol("#squared length")
-# The tiny term gives |x| and |x|³ a gradient of 0 at the origin, in place of 0/0.
-_LENGTH = apply("sqrt", SQUARED_LENGTH + 1e-300)
+# Under a length's root, it gives |x| and |x|³ a gradient of 0 at the origin, in place of 0/0.
+TINY = number(1e-300)
 _CONSTANTS = {"pi": (math.pi, r"\pi "), "e": (math.e, "e")}
 _LOGARITHMS: dict[str, Callable[[Expression], Expression]] = {
     "log1p": lambda a: apply("log", a + 1),
     "log2": lambda a: apply("log", a) / math.log(2),
     "log10": lambda a: apply("log", a) / math.log(10),
+    "softplus": lambda a: apply("logaddexp", 0, a),
 }
-
-
-def coordinate(index: int) -> Expression:
-    """The symbol of a coordinate, counted from 0."""
-    return symbol(f"x{index + 1}")
 
 
 def is_variable(node: Expression) -> bool:
@@ -59,6 +56,11 @@ class Term(NamedTuple):
         return any(map(is_variable, in_order([self.expression])))
 
 
+def _is_length(node: Expression) -> bool:
+    inside = node.arguments[0] if node.operation == "sqrt" else TINY
+    return inside.operation == "add" and inside.arguments[1] is TINY
+
+
 def _coordinate_index(token: Token) -> int | None:
     name = token.text.lower()
     if token.kind != "name" or not re.fullmatch(r"[xyz]|x\d+", name):
@@ -74,12 +76,6 @@ class Reader:
         self.at = self.depth = self.head = 0
         self.sliders: dict[str, str] = {}
         self.closers = [""]
-        # |x| is the vector's length, as on a board, unless x, y or z is a coordinate elsewhere.
-        self.bars_mean_length = all(
-            self.reads("|x|", at - 1)
-            for at, token in enumerate(self.tokens)
-            if token.text.lower() in ("x", "y", "z")
-        )
 
     def whole(self) -> Term:
         term = self.sum()
@@ -116,14 +112,17 @@ class Reader:
     def sum(self) -> Term:
         left = self.product()
         while self.next.kind in ("+", "-"):
-            sign, right = self.take(), self.product()
-            total = apply("add" if sign.kind == "+" else "subtract", left[0], right[0])
-            left = Term(self.checked(total, sign), f"{left.tex} {sign.kind} {right.tex}")
+            left = self.plus(left)
         return left
+
+    def plus(self, left: Term) -> Term:
+        sign, right = self.take(), self.product()
+        total = apply("add" if sign.kind == "+" else "subtract", left[0], right[0])
+        return Term(self.checked(total, sign), f"{left.tex} {sign.kind} {right.tex}")
 
     def factor_follows(self) -> bool:
         kind = self.next.kind
-        return kind in ("name", "function", "(", "‖", "|") and kind != self.closers[-1]
+        return kind in ("name", "function", "(", "‖", "|", "⟨") and kind != self.closers[-1]
 
     def product(self) -> Term:
         left = self.signed()
@@ -142,18 +141,25 @@ class Reader:
     def over(self, left: Term, right: Term, sign: Token) -> Term:
         """1/2 x² and k/2(x − 1)² begin with a coefficient. 1/2x and x²/2 s² could be either."""
         if self.factor_follows():
-            joined = self.next.kind == "name" and not self.text[self.next.place - 1].isspace()
+            before = re.sub(r"\\[a-z]*$", "", self.text[: self.next.place])
+            joined = self.next.kind == "name" and not before[-1].isspace()
             if joined or left.varies or not right.is_number:
                 problem = "Is this above or below the line? Write a/b * x or a/(b x)."
                 raise self.error(problem, self.next)
+        return self.fraction(left, right, sign)
+
+    def fraction(self, left: Term, right: Term, sign: Token) -> Term:
         return Term(
             self.checked(left[0] / right[0], sign), rf"\frac{{{left.bare}}}{{{right.bare}}}"
         )
 
-    def signed(self) -> Term:
+    def deepen(self) -> None:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise self.error(f"The formula is nested more than {MAX_DEPTH} deep.", self.next)
+
+    def signed(self) -> Term:
+        self.deepen()
         if self.next.kind in ("+", "-"):
             negative, term = self.take().kind == "-", self.signed()
             term = Term(-term.expression, "-" + term.tex) if negative else term
@@ -180,28 +186,21 @@ class Reader:
             raise self.error(f"An exponent can be at most {MAX_EXPONENT} in size.", sign)
         if base.expression is number(math.e):
             value = apply("exp", exponent[0])
-        elif base.expression is _LENGTH and exponent.is_number and exponent[0].value % 2 == 0:
-            value = SQUARED_LENGTH ** (exponent[0] / 2)
+        elif _is_length(base[0]) and exponent.is_number and exponent[0].value % 2 == 0:
+            value = base[0].arguments[0].arguments[0] ** (exponent[0] / 2)
         else:
             value = base[0] ** exponent[0]
         return Term(self.checked(value, sign), power_as_tex(base.tex, exponent.bare))
 
     def atom(self) -> Term:
-        for signs in ("||x||", "‖x‖", *["|x|"] * self.bars_mean_length):
-            if self.reads(signs, self.at):
-                return self.length(len(signs))
         token = self.take()
-        if token.text == "norm" and self.reads("(x)", self.at):
-            return self.length(3)
-        if token.text in ("norm", "‖"):
-            raise self.error("Write the vector's length as norm(x) or ‖x‖.", token)
         if token.kind == "number":
             read = unicodedata.numeric if token.text in FRACTIONS else float
             return Term(self.checked(number(read(token.text)), token), number_as_tex(token.text))
         if token.kind == "name":
             return self.named(token)
         if token.kind == "function":
-            return self.call(token)
+            return self.call(token) if token.text != "frac" else self.typeset_fraction(token)
         if token.kind == "(":
             (inner,) = self.enclosed(token, ")", 1)
             return Term(inner.expression, rf"\left({inner.bare}\right)", inner.bare)
@@ -211,6 +210,12 @@ class Reader:
                 raise self.error("Which bars belong together? Write abs( ).", token)
             return Term(apply("abs", inner.expression), call_as_tex("abs", [inner.bare]))
         raise self.error("A number, a name or a bracket is missing.", token)
+
+    def typeset_fraction(self, token: Token) -> Term:
+        self.deepen()
+        fraction = self.fraction(self.atom(), self.atom(), token)
+        self.depth -= 1
+        return fraction
 
     def enclosed(self, opener: Token, closer: str, count: int) -> list[Term]:
         self.closers.append(closer)
@@ -224,15 +229,11 @@ class Reader:
         self.closers.pop()
         return terms
 
-    def length(self, token_count: int) -> Term:
-        self.at += token_count
-        return Term(_LENGTH, r"\lVert x\rVert ")
-
     def named(self, token: Token) -> Term:
         name, index = token.text.lower(), _coordinate_index(token)
         if name == "x" and self.kinds(3) == ["(", "number", ")"]:
             raise self.error("Write the coordinates as x1, x2, x3, counted from 1.", token)
-        if index is None and self.kinds(3) == ["(", "name", ")"]:
+        if index is None and self.next.text == "(" and self.takes_arguments():
             problem = f"'{token.text}' is not a known function. For a product, write *."
             raise self.error(problem, token)
         if name in _CONSTANTS:
@@ -241,24 +242,35 @@ class Reader:
             if self.sliders.setdefault(plain(name), token.text) != token.text:
                 raise self.error("Names ignore letter case, so choose another letter.", token)
             return Term(symbol(name), name_as_tex(token.text))
+        return Term(self.coordinate(index, token), name_as_tex(name))
+
+    def takes_arguments(self) -> bool:
+        """Whether the bracket ahead holds one name, or a list, as no factor would."""
+        return self.kinds(3)[1:] in (["name", ")"], ["name", ","])
+
+    def coordinate(self, index: int, token: Token) -> Expression:
         if not 0 <= index < MAX_COORDINATE:
             raise self.error(f"Coordinates run from x1 to x{MAX_COORDINATE}.", token)
         self.head = max(self.head, index + 1)
-        return Term(coordinate(index), name_as_tex(name))
+        return coordinate(index)
 
     def call(self, token: Token) -> Term:
         """A function, with brackets or without: sin(x), sin 2x, sin^2(x), √x."""
         name, power = token.text, ""
         if self.next.kind == "^":
             self.take()
+            if self.kinds(3) == ["(", "number", ")"] and self.next.text == "{":
+                self.tokens[self.at : self.at + 3] = [self.tokens[self.at + 1]]
             power = self.next.text
             if not re.fullmatch("[0-9]+", power) or not 0 < int(power) <= MAX_EXPONENT:
                 raise self.error(f"Write a whole number from 1 to {MAX_EXPONENT}.", self.next)
             self.take()
+        if name == "sqrt" and self.next.text == "[" and self.text[token.place - 1] == "\\":
+            raise self.error("Write such a root as a power, as in x^(1/3).", self.next)
         count = 2 if name in ("min", "max", "pow") else 1
         if self.next.kind == "(":
             arguments = self.enclosed(self.take(), ")", count)
-        elif count == 2 or name in _LOGARITHMS or self.next.kind == "+":
+        elif count == 2 or name[-1].isdigit() or name == "log1p" or self.next.kind == "+":
             raise self.error(f"Write {name}({'a, b' if count == 2 else 'a'}).", token)
         else:
             arguments = [self.bare_argument(name)]

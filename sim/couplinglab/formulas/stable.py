@@ -27,14 +27,14 @@ def stabilised(root: Expression, is_variable: Callable[[Expression], bool]) -> E
     def as_scaled(node: Expression) -> _Scaled:
         if node in scaled or node in varying:
             return scaled.get(node, _Scaled(done[node], ZERO))
-        size = apply("max", apply("log", apply("abs", node)), _LOG_OF_ZERO)
-        return _Scaled(apply("sign", node), size)
+        size = apply("max", apply("log", apply("abs", done[node])), _LOG_OF_ZERO)
+        return _Scaled(apply("sign", done[node]), size)
 
     for node in in_order([root]):
         done[node], operation = node, node.operation
         if is_variable(node) or varying.intersection(node.arguments):
             varying.add(node)
-        if node not in varying or not node.arguments:
+        if not node.arguments:
             continue
         arguments = [done[argument] for argument in node.arguments]
         done[node] = apply(operation, *arguments)
@@ -44,6 +44,10 @@ def stabilised(root: Expression, is_variable: Callable[[Expression], bool]) -> E
         elif operation == "log" and held[0]:
             factor, exponent = scaled[node.arguments[0]]
             done[node] = apply("log", factor) + exponent
+        elif operation == "sum" and held[0]:
+            factor, exponent = scaled[node.arguments[0]]
+            if not any(map(is_variable, in_order([factor]))):
+                scaled[node] = _Scaled(factor, apply("logsum", exponent, *arguments[1:]))
         elif operation in ("add", "subtract", "multiply") and any(held):
             scaled[node] = _joined(operation, *map(as_scaled, node.arguments))
         elif operation in ("negate", "abs", "reciprocal", "sqrt", "power") and held[0]:

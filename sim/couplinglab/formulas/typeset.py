@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from couplinglab.formulas.tokens import FRACTIONS, GREEK
+from couplinglab.formulas.vocabulary import FRACTIONS, GREEK
 
 _WRAPPED = {"sqrt": r"\sqrt{%s}", "abs": r"\left|%s\right|"}
 _NAMES = {"log2": r"\log_2", "log10": r"\log_{10}", "atan": r"\arctan"}
@@ -17,6 +17,8 @@ def number_as_tex(text: str) -> str:
 
 def name_as_tex(name: str) -> str:
     letters, digits = re.fullmatch(r"(.*?)_?(\d*)", name).groups()  # type: ignore[union-attr]
+    if re.fullmatch(r"[a-zA-Z]+_[a-zA-Z]", name):
+        return f"{name_as_tex(name[:-2])}_{{{name[-1]}}}"
     if letters in GREEK.values():
         letters = f"\\{letters} "
     elif len(letters) > 1:

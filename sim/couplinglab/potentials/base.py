@@ -15,7 +15,7 @@ from couplinglab.errors import InputError
 from couplinglab.formulas.codegen import field_function
 from couplinglab.formulas.cost import extra_updates
 from couplinglab.formulas.expression import Expression, symbol
-from couplinglab.formulas.parser import REST, Formula, parse
+from couplinglab.formulas.parser import REST, Formula, in_coordinates, parse
 from couplinglab.registry import Registry, plain
 from couplinglab.settings import Key, Settings, number
 
@@ -125,7 +125,10 @@ class WrittenPotential(Potential):
 
     @cached_property
     def energy(self) -> Expression:
-        """U in the first `parsed.head` coordinates, REST, and the symbols of `constants`."""
+        """U in the first `parsed.head` coordinates, REST, and the symbols of `constants`.
+
+        It may hold sums over the coordinates, so read it through `written_out`.
+        """
         harmonic = symbol("stiffness") * 0.5 * REST
         return self.parsed.expression + (0.0 if self.parsed.uses_length else harmonic)
 
@@ -145,18 +148,29 @@ class WrittenPotential(Potential):
         return max(1, self.parsed.head)
 
     def cost(self, dimension: int) -> float:
-        return dimension + extra_updates(self.energy, self.parsed.head)
+        return dimension + extra_updates(*self.written_out(dimension))
 
     def telling_dimension(self, dimension: int) -> int:
         # U does not change under rotations of the rest, and two points span a plane of it.
-        return min(dimension, self.parsed.head + 2)
+        return dimension if self.parsed.has_sums else min(dimension, self.parsed.head + 2)
+
+    @property
+    def fixed_head(self) -> int | None:
+        """How many coordinates `energy` names. With sums it is all of them, however many."""
+        return None if self.parsed.has_sums else self.parsed.head
+
+    def written_out(self, dimension: int) -> tuple[Expression, int]:
+        """`energy` with every term of its sums, and how many coordinates it then names."""
+        formula = in_coordinates(self.parsed, dimension)
+        return formula.expression if self.parsed.has_sums else self.energy, formula.head
 
     def field(self, dimension: int) -> Field:
-        constants, head = self.constants(dimension), self.parsed.head
+        constants, head = self.constants(dimension), self.fixed_head
         symbols = tuple(map(symbol, constants))
         function, numbers = field_function(self.energy, head, symbols, self.is_built_in)
         self._compiled.add(function)
-        return Field(function.address, head, np.array([*constants.values(), *numbers], float))
+        values = np.array([*constants.values(), *numbers], float)
+        return Field(function.address, dimension if head is None else head, values)
 
 
 POTENTIALS: Registry[Any] = Registry("potential.name", "couplinglab.potentials")

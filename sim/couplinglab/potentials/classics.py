@@ -19,9 +19,8 @@ class Mixture(WrittenPotential):
     name = param.String("mixture")
     title, menu_order = "Gaussian mixture", 70
     aliases = ("gaussian-mixture", "bimodal")
-    # The larger exponent is taken out of the logarithm, so that nothing overflows.
     _tilt = "(stiffness * half_width * x + log(weight/(1 - weight))/2)"
-    text = f"stiffness * x^2/2 - abs({_tilt}) - log(1 + exp(-2 * abs({_tilt})))"
+    text = f"stiffness * x^2/2 - logsumexp({_tilt}, -{_tilt})"
     tex = r"-\log\left(w\,e^{-\frac K2(x_1-a)^2}+(1-w)\,e^{-\frac K2(x_1+a)^2}\right)"
 
     half_width = number(1.0, (1e-3, 1e3), (0.2, 2.5), label="Half width a", doc="Modes at ±a.")

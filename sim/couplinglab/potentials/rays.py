@@ -10,7 +10,8 @@ from couplinglab.engine.field import SIGNATURE
 from couplinglab.engine.jit import callback
 from couplinglab.formulas import affine
 from couplinglab.formulas.enclosures import FORMS, POINT, ray_functions
-from couplinglab.formulas.expression import symbol
+from couplinglab.formulas.expression import apply, substitute, symbol
+from couplinglab.formulas.sums import DIMENSION, coordinate, element
 from couplinglab.potentials.base import Potential, WrittenPotential
 from couplinglab.potentials.box import Box
 from couplinglab.potentials.gaussian import Gaussian
@@ -69,9 +70,12 @@ def ray_of(potential: Potential, dimension: int) -> tuple[Ray, tuple[Any, ...]]:
         written = potential.factor if isinstance(potential, ProductWell) else potential
         assert isinstance(written, WrittenPotential)
         constants = written.constants(dimension)
-        named = written.parsed.head if written is potential else None
+        energy, named = written.energy, written.fixed_head
+        if written is not potential:
+            term = substitute(written.parsed.expression, {coordinate(0): element()})
+            energy, named = apply("sum", term, 1, DIMENSION), None
         symbols = tuple(map(symbol, constants))
-        functions = ray_functions(written.energy, named, symbols, potential.is_built_in)
+        functions = ray_functions(energy, named, symbols, potential.is_built_in)
         head = dimension if named is None else named
         values = np.array(list(constants.values()), dtype=float)
     return Ray(functions[0].address, functions[1].address, head, values), functions

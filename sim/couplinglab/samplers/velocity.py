@@ -88,7 +88,7 @@ class VelocityJump(Sampler):
         potential, d = scenario.potential, scenario.dimension
         if isinstance(potential, WrittenPotential):
             functions = 2.5 * (potential.cost(d) - d)
-            per_task = max(len(in_order([potential.energy])) / 4, functions) + d / 10
+            per_task = max(len(in_order(potential.written_out(d)[:1])) / 4, functions) + d / 10
         else:
             per_task = 1.0 * d
         per_time = pace(scenario) * (5 + per_task) + scenario.refresh_rate * (4 + d)
