@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*(%?)\s*\}\}")
+
 
 @cache
 def _renderer() -> Any:
@@ -28,9 +30,11 @@ def literal(text: str) -> str:
     return re.sub(r"[\\`*_$&<>#\[\]\n]", lambda mark: f"&#{ord(mark[0])};", text)
 
 
-def percent(share: Any) -> str:
-    """It is 100% only if the share is whole."""
-    return "over 99.9%" if 0.9995 <= share < 1 else f"{shown(100.0 * share)}%"
+def quote(fact: Any, as_percentage: bool = False) -> str:
+    """What stands for a placeholder. A share is 100% only if it is whole."""
+    if not (as_percentage and isinstance(fact, float | int)) or math.isnan(fact):
+        return shown(fact)
+    return "over 99.9%" if 0.9995 <= fact < 1 else f"{shown(100.0 * fact)}%"
 
 
 def shown(value: Any) -> str:

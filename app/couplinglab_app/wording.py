@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from couplinglab import Certificate, Decay, Recording, Scenario
+from couplinglab import Certificate, Decay, Recording, Scenario, simulate
 from couplinglab.analysis.decay import Fit
-from couplinglab.potentials.landscape import problem_with
+from couplinglab.analysis.race import shortened
+from couplinglab.engine.limits import Budget
+from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
 from couplinglab.scenario.forms import flatten
 from couplinglab_app.wire import fingerprint
 
@@ -21,6 +24,7 @@ _SYMBOLS = {
     "metric.lyapunov_function": "V",
 }
 _LONGEST_VALUE = 40
+_TRIAL_BUDGET = Budget("a trial's limit", per_pair=1e5, total=1.3e7)
 
 
 def headline(scenario: Scenario) -> str:
@@ -126,6 +130,16 @@ def blow_up_phrase(result: Decay) -> str:
         f"{recording.diverged:,} of {recording.pairs:,} pairs blew up, the first by t = {first:g}."
         " They count as not met, and make E ρ infinite."
     )
+
+
+@lru_cache(maxsize=64)
+def remedy(scenario: Scenario) -> dict[str, float]:
+    """A change that stops pairs from being lost, if a trial run bears that out."""
+    changes = scenario.process.remedy(scenario)
+    if not changes or problem_with(scenario.potential, scenario.dimension) == NOT_CONFINING:
+        return {}
+    trial = shortened(scenario.replace(changes, pairs=min(scenario.pairs, 128)), _TRIAL_BUDGET)
+    return {} if simulate(trial, threads=1).diverged else changes
 
 
 def remedy_phrase(remedy: dict[str, float]) -> str:

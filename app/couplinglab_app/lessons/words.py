@@ -11,9 +11,8 @@ from couplinglab import InputError, Scenario
 from couplinglab.scenario.forms import flatten
 from couplinglab_app.lessons.course import MATH, PARTS, Conditions, Step, Words
 from couplinglab_app.lessons.facts import Facts
-from couplinglab_app.markup import literal, percent, shown
+from couplinglab_app.markup import PLACEHOLDER, literal, quote
 
-_PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*(%?)\s*\}\}")
 # Another sample changes no step's meaning.
 _ALWAYS_FREE = ("seed", "pairs")
 
@@ -22,8 +21,7 @@ def filled(text: str, facts: Facts) -> str:
     """`text` with each {{fact}} replaced by its value, or {{fact%}} by a percentage."""
 
     def value(match: re.Match[str]) -> str:
-        fact = facts[match[1]]
-        return percent(fact) if match[2] and isinstance(fact, Real) else shown(fact)
+        return quote(facts[match[1]], as_percentage=bool(match[2]))
 
     def in_prose(match: re.Match[str]) -> str:
         return f"**{literal(value(match))}**" if match[1] in facts else "…"
@@ -33,13 +31,13 @@ def filled(text: str, facts: Facts) -> str:
         return "{" + value(match).replace("%", r"\%") + "}" if match[1] in facts else match[0]
 
     pieces = enumerate(MATH.split(text))
-    return "".join(_PLACEHOLDER.sub(in_math if i % 2 else in_prose, piece) for i, piece in pieces)
+    return "".join(PLACEHOLDER.sub(in_math if i % 2 else in_prose, piece) for i, piece in pieces)
 
 
 def quoted_names(words: Words) -> list[str]:
     """The facts that `words` quote outside TeX."""
     prose = (piece for part in PARTS for piece in MATH.split(getattr(words, part))[::2])
-    return list(dict.fromkeys(name for piece in prose for name, _ in _PLACEHOLDER.findall(piece)))
+    return list(dict.fromkeys(name for piece in prose for name, _ in PLACEHOLDER.findall(piece)))
 
 
 def _meets(value: Any, condition: Any) -> bool:
