@@ -27,7 +27,7 @@ def to_html(markdown: str) -> str:
 
 def literal(text: str) -> str:
     """`text` as Markdown that shows just it."""
-    return re.sub(r"[\\`*_$&<>#\[\]\n]", lambda mark: f"&#{ord(mark[0])};", text)
+    return re.sub(r"[\\`*$&<>#]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
 
 
 def quote(fact: Any, as_percentage: bool = False) -> str:
@@ -48,4 +48,6 @@ def shown(value: Any) -> str:
     if value is None or math.isnan(value):
         return "none"
     whole = isinstance(value, int | np.integer) or 1000 <= abs(value) < 1e7
-    return (f"{value:,.0f}" if whole else f"{value:.3g}").replace("inf", "∞").replace("-", "−")
+    return (
+        (f"{value:,.0f}" if whole else f"{value + 0.0:.3g}").replace("inf", "∞").replace("-", "−")
+    )

@@ -1,7 +1,8 @@
 """What the stage shows of a scenario: its frame, the potential behind it, and a film."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +21,8 @@ _FRAME_LEVEL = 6.0
 _CONTOUR_LEVELS = (0.12, 0.45, 0.95, 1.6, 2.4, 3.4, 4.6, 6.0)
 # The first cut of a film is kept to about this much work, so that it comes at once.
 _FIRST_CUT_WORK = 1.5e7
+# The backdrop has about this many coordinates in all, and descends for so many steps.
+_GRID_WORK, _DESCENT_STEPS = 45_000, 24
 
 Box = tuple[tuple[float, float], ...]
 
@@ -55,23 +58,50 @@ def window(scenario: Scenario, film: Film) -> Box:
     return tuple(zip((low - margin).tolist(), (high + margin).tolist(), strict=True))
 
 
+@np.errstate(all="ignore")
+def _least_energy(potential: Potential, dimension: int, shown: Floats) -> Floats:
+    """U at the `shown` coordinates, after a descent in the others from the nearest low point."""
+
+    def at(rest: Floats) -> tuple[Floats, Floats]:
+        energies, gradients = potential.evaluate(np.hstack([shown, rest]))
+        return np.nan_to_num(energies, nan=np.inf), np.nan_to_num(gradients[:, axes:])
+
+    axes = shown.shape[1]
+    if dimension == axes:
+        return at(shown[:, :0])[0]
+    low = landscape(potential, dimension, _FRAME_LEVEL).points
+    low = low[:: 1 + len(low) // 64]
+    nearest = ((low[:, :axes] ** 2).sum(axis=1) - 2 * shown @ low[:, :axes].T).argmin(axis=1)
+    rest, steps = low[nearest, axes:], np.full((len(shown), 1), 0.1)
+    energy, slope = at(rest)
+    for _ in range(_DESCENT_STEPS):
+        tried = rest - steps * slope
+        new_energy, new_slope = at(tried)
+        better = (new_energy < energy)[:, None]
+        # Barzilai and Borwein's step, which fits the curvature along the last move.
+        bend = (slope * (slope - new_slope)).sum(axis=1, keepdims=True)
+        fitted = np.where(bend > 0, (slope**2).sum(axis=1, keepdims=True) / bend, 2.0)
+        steps *= np.where(better, fitted, 0.25)
+        rest, slope = np.where(better, tried, rest), np.where(better, new_slope, slope)
+        energy = np.minimum(energy, new_energy)
+    return energy
+
+
 @lru_cache(maxsize=32)
 def backdrop(potential: Potential, dimension: int, frame: Box) -> Backdrop:
-    """U around `frame`, with any further coordinates at their lowest point."""
+    """U around `frame`, at its least over any further coordinates."""
     import contourpy
 
-    found = landscape(potential, dimension, _FRAME_LEVEL)
-    energies = potential.evaluate(found.points)[0]
-    lowest = found.points[np.argmin(np.nan_to_num(energies, nan=np.inf))]
     # A canvas of another shape shows more than the frame.
     sizes = np.array([high - low for low, high in frame])
     reaches = (0.75 if len(frame) > 1 else 0.5) * np.minimum(sizes.max(), 12 * sizes)
     centres = np.mean(frame, axis=1)
     extent = tuple(zip((centres - reaches).tolist(), (centres + reaches).tolist(), strict=True))
-    axes = [np.linspace(*side, 400 if len(frame) == 1 else 150) for side in extent]
-    points = np.tile(lowest, (*map(len, axes), 1))
-    points[..., : len(frame)] = np.stack(np.meshgrid(*axes), axis=-1)
-    energy = np.nan_to_num(potential.evaluate(points)[0], nan=1e9).clip(-1e9, 1e9)
+    count = 400 if len(frame) == 1 else int(np.clip(math.sqrt(_GRID_WORK / dimension), 24, 150))
+    axes = [np.linspace(*side, count) for side in extent]
+    grid = np.stack(np.meshgrid(*axes), axis=-1)
+    energy = _least_energy(potential, dimension, grid.reshape(-1, len(frame)))
+    energy = energy.reshape(grid.shape[:-1]).clip(-1e9, 1e9)
     energy -= energy.min()
     if len(frame) == 1:
         peaks = energy[1:-1][(energy[1:-1] > energy[:-2]) & (energy[1:-1] >= energy[2:])]
@@ -110,8 +140,17 @@ def _quantised(points: Floats, extent: Box, dtype: type) -> Any:
     return np.rint(shares * np.iinfo(dtype).max).astype(dtype)
 
 
+def film_of(scenario: Scenario, pair: int, until: float) -> Film:
+    """A run counts a lost pair as never having met, but the stage shows that it did."""
+    film = scenario.process.film(scenario, pair, until)
+    before = film.times[film.times < film.lost_at]
+    if math.isfinite(film.lost_at) and len(before) > 1:
+        return replace(film, met_at=scenario.process.film(scenario, pair, before[-1]).met_at)
+    return film
+
+
 def whole_film(scenario: Scenario, pair: int) -> dict[str, Any]:
-    film = scenario.process.film(scenario, pair, scenario.duration)
+    film = film_of(scenario, pair, scenario.duration)
     return _described(scenario, pair, film, window(scenario, film), complete=True)
 
 
@@ -121,7 +160,7 @@ def cuts(scenario: Scenario, pair: int) -> Iterator[dict[str, Any]]:
     share = _FIRST_CUT_WORK / max(2 * process.cost(scenario) * process.block(scenario), 1.0)
     frame = None
     while True:
-        film = process.film(scenario, pair, scenario.duration * min(share, 1.0))
+        film = film_of(scenario, pair, scenario.duration * min(share, 1.0))
         frame = frame or window(scenario, film)
         yield _described(scenario, pair, film, frame, complete=share >= 1)
         if share >= 1:
@@ -133,14 +172,23 @@ def _described(
     scenario: Scenario, pair: int, film: Film, frame: Box, complete: bool
 ) -> dict[str, Any]:
     behind, d = backdrop_for(scenario, frame), scenario.dimension
-    projection = f"Shown: the first two of {d} coordinates, over U in two dimensions." * (d > 2)
+    is_least = _drawn_dimension(scenario) > 2
+    ground = "the least U in the others" if is_least else "U in two dimensions"
+    projection = f"Shown: the first two of {d} coordinates, over {ground}." * (d > 2)
+    # Remarks tell why pairs do not meet, which a pair that starts together would belie.
+    is_one = film.met_at == 0 and not scenario.lag
+    notes = [
+        film.caption,
+        projection,
+        *(["X and Y start at one point."] if is_one else remarks(scenario)),
+    ]
     what = "swarms" if film.threads else "chains"
     return {
         "name": fingerprint(scenario.simulated, pair),
         "run": fingerprint(scenario.simulated),
         "title": f"Two {what}, {scenario.coupling} coupling",
         "subject": f"{'System' if film.threads else 'Pair'} {pair + 1:,} of {scenario.pairs:,}",
-        "caption": " ".join([film.caption, projection, *remarks(scenario)]).strip(),
+        "caption": " ".join(filter(None, notes)),
         "complete": complete,
         "duration": float(film.times[-1]) if complete else scenario.duration,
         "pace": pace(scenario),

@@ -23,6 +23,7 @@ _SYMBOLS = {
     "potential.formula": "U",
     "metric.lyapunov_function": "V",
 }
+_TALLIED = {"met": "successful attempts", "accepted": "accepted proposals"}
 _LONGEST_VALUE = 40
 _TRIAL_BUDGET = Budget("a trial's limit", per_pair=1e5, total=1.3e7)
 
@@ -121,15 +122,23 @@ def meeting_phrase(recording: Recording) -> str:
     return f"mean at least {mean:.3g}; {censored:,} of {len(times):,} censored at t = {end:g}"
 
 
+def tally(recording: Recording) -> dict[str, float]:
+    """The sampler's shares, under names that cannot be taken for shares of the pairs."""
+    shares = recording.scenario.process.shares(recording)
+    return {_TALLIED.get(name, name): share for name, share in shares.items()}
+
+
 def blow_up_phrase(result: Decay) -> str:
     recording = result.recording
     if not recording.diverged:
         return ""
     first = recording.time[np.argmax(recording.lost > 0)]
+    problem = problem_with(recording.scenario.potential, recording.scenario.dimension)
+    fate = "were lost" if problem else "blew up"
     return (
-        f"{recording.diverged:,} of {recording.pairs:,} pairs blew up, the first by t = {first:g}."
-        " They count as not met, and make E ρ infinite."
-    )
+        f"{recording.diverged:,} of {recording.pairs:,} pairs {fate}, the first by t = {first:g}."
+        f" They count as not met, and make E ρ infinite. {problem}"
+    ).strip()
 
 
 @lru_cache(maxsize=64)

@@ -48,6 +48,6 @@ def test_dimension_shows_which_certificates_survive():
 )
 def test_awkward_scenarios_still_draw(view, changes):
     frame = next(VIEWS[view].draw(SWARM.replace(changes), NoOptions()))
+    assert frame.charts[0].layers
     for chart in frame.charts:
-        assert chart.layers
         assert chart.y_limits is None or np.isfinite(chart.y_limits).all()

@@ -1,6 +1,6 @@
 """A chart as the page's BokehJS renderer takes it."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import product
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from couplinglab.arrays import Integers
-from couplinglab_app.charts.chart import Chart, Heat, Points
+from couplinglab_app.charts.chart import Chart, Heat, Layer, Points, Rule
 from couplinglab_app.charts.shapes import (
     Limits,
     Shape,
@@ -38,6 +38,14 @@ def describe(chart: Chart) -> dict[str, Any]:
     }
 
 
+def is_blank(chart: Chart) -> bool:
+    """Whether it has nothing to draw but rules."""
+    data: list[Layer] = [layer for layer in chart.layers if not isinstance(layer, Rule)]
+    cells = [floats(layer.values) for layer in data if isinstance(layer, Heat)]
+    heights = [shape.y for shape in shapes(replace(chart, layers=data))]
+    return not any(np.isfinite(values).any() for values in cells + heights)
+
+
 def _axis(label: str, log: bool, ends: Limits) -> dict[str, Any]:
     """Bokeh ticks a short log axis as if it were linear, so it is given its ticks."""
     ticks = None
@@ -49,6 +57,8 @@ def _axis(label: str, log: bool, ends: Limits) -> dict[str, Any]:
 
 def _compact(shape: Shape) -> dict[str, Any]:
     values = {field.name: getattr(shape, field.name) for field in fields(shape)}
+    # The legend names only what is drawn.
+    values["label"] = shape.label * bool(np.isfinite(shape.y).any())
     # Single precision halves the traffic, but does not reach the smallest values of a log axis.
     tiny = ((shape.y > 0) & (shape.y < 1e-37)).any() or (abs(shape.y) > 1e37).any()
     return values | {"x": shape.x.astype("f4"), "y": shape.y.astype("f8" if tiny else "f4")}

@@ -97,8 +97,8 @@ def _summary(result: Decay) -> dict[str, str]:
 
     recording, scenario = result.recording, result.recording.scenario
     low, high = (edge[-1] for edge in result.band)
-    shares = scenario.process.shares(recording)
-    remedy = scenario.process.remedy(scenario) if recording.diverged else {}
+    shares = wording.tally(recording)
+    remedy = wording.remedy(scenario) if recording.diverged else {}
     blow_up = wording.blow_up_phrase(result)
     return {
         "scenario": f"{wording.headline(scenario)}, {recording.pairs:,} pairs",

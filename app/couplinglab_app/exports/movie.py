@@ -129,7 +129,7 @@ class _Screen:
 def _pictures(subject: Subject) -> Iterator[Any]:
     """Until a little after the featured pair meets, at the page's pace if that is short enough."""
     scenario, pace = subject.run.certificate.scenario, stage.pace(subject.scenario)
-    film = scenario.process.film(scenario, subject.pair, scenario.duration)
+    film = stage.film_of(scenario, subject.pair, scenario.duration)
     end = min(float(film.times[-1]), max(film.met_at + 2.5 * pace, 6 * pace))
     screen = _Screen(subject, film)
     with np.errstate(all="ignore"):

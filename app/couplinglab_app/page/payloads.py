@@ -1,7 +1,7 @@
 """The work behind each channel. These run on worker threads, and their results are shared."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from time import monotonic
 from typing import Any
 
@@ -9,8 +9,9 @@ from couplinglab import Certificate, Decay, Recording, Scenario, certify, decay
 from couplinglab.settings import Settings
 from couplinglab.theory.handles import starting_handles
 from couplinglab_app import stage, wording
+from couplinglab_app.charts.chart import Chart
 from couplinglab_app.charts.decay import decay_chart
-from couplinglab_app.charts.for_page import describe
+from couplinglab_app.charts.for_page import describe, is_blank
 from couplinglab_app.charts.metric import metric_charts
 from couplinglab_app.charts.pins import Pin, pin_labels
 from couplinglab_app.lessons.facts import lab_facts, share_of_best
@@ -58,7 +59,7 @@ def proofs(scenario: Scenario) -> Iterator[tuple[Certificate, str] | None]:
 
 def describe_decay(result: Decay, pins: Sequence[Pin] = ()) -> dict[str, Any]:
     recording, scenario = result.recording, result.recording.scenario
-    remedy = scenario.process.remedy(scenario) if recording.diverged else {}
+    remedy = wording.remedy(scenario.simulated) if recording.diverged else {}
     labels = pin_labels(pins, result.certificate.scenario)
     of_all = f" of {scenario.pairs:,}" * (recording.progress < 1)
     return {
@@ -70,7 +71,7 @@ def describe_decay(result: Decay, pins: Sequence[Pin] = ()) -> dict[str, Any]:
         "pins": [
             {"label": text, "colour": pin.colour} for text, pin in zip(labels, pins, strict=True)
         ],
-        "shares": scenario.process.shares(recording),
+        "shares": wording.tally(recording),
         "blow_up": wording.blow_up_phrase(result),
         "remedy": {"label": wording.remedy_phrase(remedy), "changes": remedy} if remedy else None,
         "facts": lab_facts(result),
@@ -84,6 +85,11 @@ def decays(
     yield result, pack(describe_decay(result, pins))
 
 
+def _describe_chart(chart: Chart, is_final: bool) -> dict[str, Any]:
+    note = ": nothing to plot" * (is_final and is_blank(chart))
+    return describe(replace(chart, title=chart.title + note))
+
+
 def describe_frame(subject: str, frame: Frame) -> str:
     return pack(
         {
@@ -91,7 +97,7 @@ def describe_frame(subject: str, frame: Frame) -> str:
             "html": to_html(frame.text),
             "facts": [(label, shown(frame.facts[name])) for name, label in frame.labels.items()],
             "actions": [action.label for action in frame.actions],
-            "charts": [describe(chart) for chart in frame.charts],
+            "charts": [_describe_chart(chart, frame.progress == 1) for chart in frame.charts],
             "has_table": bool(frame.table),
             "progress": frame.progress,
         }

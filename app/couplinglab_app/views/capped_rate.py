@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -10,21 +11,40 @@ from couplinglab.samplers.velocity import is_velocity_jump
 from couplinglab.theory.capped_rate import CappedLine, simulated_second_moment
 from couplinglab_app.charts.chart import Chart, Layer, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Frame, View
+from couplinglab_app.views.claims import Claim, say
 
 _DURATION, _SMALLEST_ERROR = 200.0, 1e-7
 _LAWS = {"sphere": "simulated, v = ±1", "gaussian": "simulated, Gaussian v"}
+_TEXT = (
+    Claim(
+        "Your potential has no smooth equilibrium on a line, so this is the double well.",
+        lambda n: n.is_stand_in,
+    ),
+    r"On a line with $v=\pm1$, a cap clips the slope of $U$.",
+    Claim("Your scenario has no cap, so one is chosen.", lambda n: not n.has_cap),
+    (
+        Claim(
+            "At cap {{cap}} the equilibrium is **{{error}}** from the target in total variation.",
+            lambda n: n.error > _SMALLEST_ERROR,
+        ),
+        "At cap {{cap}} the error is too small to resolve.",
+    ),
+    r"For speeds up to 1 the error is at most $C\int(|U'|-\text{cap})_+e^{\sqrt{1+U}-U}dx$, drawn"
+    " with the least $C$ that fits. That does not cover Gaussian velocities, whose fast flights"
+    " reach any cap.",
+    Claim("These are runs of BPS: on a line {{sampler_title}} is the same.", lambda n: n.is_other),
+)
 
 
-def _on_a_line(scenario: Scenario) -> tuple[Scenario, CappedLine, str]:
+def _on_a_line(scenario: Scenario) -> tuple[Scenario, CappedLine]:
     rate = float(np.clip(scenario.refresh_rate, 0.25, 4.0))
     run = Scenario(sampler="bps", dimension=1, duration=_DURATION, refresh_rate=rate, pairs=256)
     try:
-        line, note = CappedLine(scenario.potential), ""
+        line = CappedLine(scenario.potential)
         run = run.replace(potential=scenario.potential, x0=scenario.starts[0, 0])
     except InputError:
         line = CappedLine(run.potential)
-        note = "Your potential has no smooth equilibrium on a line, so this is the double well. "
-    return run.replace(y0=run.x0, seed=scenario.seed), line, note
+    return run.replace(y0=run.x0, seed=scenario.seed), line
 
 
 def _density_chart(line: CappedLine, cap: float) -> Chart:
@@ -41,7 +61,7 @@ def _density_chart(line: CappedLine, cap: float) -> Chart:
 
 
 def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
-    run, line, note = _on_a_line(scenario)
+    run, line = _on_a_line(scenario)
     usual = float(np.clip(line.mean_slope, 1e-3, 1e6))
     cap = scenario.rate_cap if math.isfinite(scenario.rate_cap) else float(f"{usual:.1g}")
     caps, own = usual * np.geomspace(0.35, 8, 60), line.equilibrium(cap)
@@ -67,6 +87,16 @@ def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
         Points([cap], [own.error if own.error > _SMALLEST_ERROR else np.nan]),
     ]
     moment_layers: list[Layer] = [Rule("y", target, "target"), Line(caps, moments), *simulated]
+    facts: dict[str, Any] = {
+        "cap": cap,
+        "error": own.error,
+        "second_moment": own.second_moment,
+        "target_second_moment": target,
+        "has_cap": math.isfinite(scenario.rate_cap),
+        "is_stand_in": run.potential != scenario.potential,
+        "sampler_title": scenario.process.title,
+        "is_other": scenario.sampler != run.sampler,
+    }
     yield Frame(
         [
             _density_chart(line, cap),
@@ -80,17 +110,8 @@ def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
                 picks=("rate_cap",),
             ),
         ],
-        rf"{note}On a line with $v=\pm1$, a cap clips the slope of U: at cap {cap:g} the"
-        f" equilibrium is **{own.error:.2g}** from the target in total variation. For speeds up to"
-        r" 1 the error is at most $C\int(|U'|-\text{cap})_+e^{\sqrt{1+U}-U}dx$, drawn with the"
-        " least $C$ that fits. That does not cover Gaussian velocities, whose fast flights reach"
-        " any cap.",
-        facts={
-            "cap": cap,
-            "error": own.error,
-            "second_moment": own.second_moment,
-            "target_second_moment": target,
-        },
+        say(facts, *_TEXT),
+        facts,
         labels={
             "cap": "Cap shown",
             "error": "Total variation",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from couplinglab.settings import Settings, choice
 from couplinglab.theory.exact import SAMPLERS, exact_chain
 from couplinglab_app.charts.chart import Band, Bars, Chart, Layer, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Frame, View
+from couplinglab_app.views.claims import Claim, say
 from couplinglab_app.views.line_version import line_note, refusal
 
 _LABELS = {
@@ -29,6 +31,27 @@ _LABELS = {
     "euler_bias": "Wρ(πₕ, π)",
     "euler_bias_bound": "Its bound",
 }
+_TEXT = (
+    (
+        Claim(
+            "One rate, $c$ = {{rate}} for Euler's chain at $h$ = {{step_size}}, bounds the bias,"
+            " the variance and the tails of a time average.",
+            lambda n: n.status != "none",
+        ),
+        "No rate is known for Euler's chain at $h$ = {{step_size}}, so averages have no bounds.",
+    ),
+    Claim("That holds while the chain keeps to a box.", lambda n: n.status == "regional"),
+    (
+        Claim("The variance bound is sharp: it is the CLT's.", lambda n: abs(n.excess - 1) < 0.01),
+        Claim("The variance bound is {{excess}} times the CLT's."),
+    ),
+    Claim(
+        r"Its equilibrium $\pi_h$ is {{euler_bias}} from the target, under the bound"
+        " {{euler_bias_bound}}.",
+        lambda n: n.euler_bias <= n.euler_bias_bound,
+    ),
+    Claim("These are not MALA's numbers: MALA has no such bias.", lambda n: n.sampler == "mala"),
+)
 
 
 class Options(Settings):
@@ -68,28 +91,19 @@ def _frame(
         "variance": end * float(found.variance[0, -1]),
         "clt_variance": found.clt_variance,
         "variance_bound": end * float(found.variance_bound[-1]),
+        "step_size": h,
+        "excess": end * float(found.variance_bound[-1]) / found.clt_variance,
         "euler_bias": own[0],
         "euler_bias_bound": own[1],
     }
-    facts = {name: None if math.isnan(value) else value for name, value in numbers.items()}
+    facts: dict[str, Any] = {name: None if math.isnan(x) else x for name, x in numbers.items()}
+    facts |= {"status": found.status, "sampler": scenario.sampler}
     named = f"bound ({found.status})" if found.status != "none" else ""
     charts = [
         *_error_charts(found, named),
         *_spread_charts(found, named),
         *_bias_charts(line, bias),
     ]
-    if found.status == "none":
-        text = f"No rate is known for Euler's chain at $h={h:g}$, so its averages have no bounds."
-    else:
-        text = (
-            f"One rate, $c={found.rate:.3g}$ for Euler's chain at $h={h:g}$, bounds the bias, the"
-            " variance and the tails of a time average, and the distance from the chain's"
-            " equilibrium $\\pi_h$ to the target."
-        )
-        if facts["clt_variance"]:
-            excess = numbers["variance_bound"] / found.clt_variance
-            text += f" The variance bound is {excess:,.2f} times the CLT's."
-            text += " For $g=x$ on a Gaussian it is sharp."
     table = {
         "time": found.time,
         "bias": found.bias,
@@ -97,8 +111,8 @@ def _frame(
         "variance": found.variance[0],
         "variance_bound": found.variance_bound,
     }
-    text += line_note(scenario)
-    return Frame(charts, text, {**facts, "status": found.status}, _LABELS, (), table, progress)
+    text = say(facts, *_TEXT) + line_note(scenario)
+    return Frame(charts, text, facts, _LABELS, (), table, progress)
 
 
 def _error_charts(found: Averages, named: str) -> list[Chart]:
@@ -155,7 +169,7 @@ def _spread_charts(found: Averages, named: str) -> list[Chart]:
             log_y=True,
             y_limits=(3e-4, 1.5),
         ),
-        Chart("The central limit", "average less its mean", "density", shape),
+        Chart("Against the central limit", "average less its mean", "density", shape),
     ]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from couplinglab import Scenario
+from couplinglab import InputError, Scenario
 from couplinglab.analysis.decay import Fit
 from couplinglab.analysis.wells import WellRates, measured_rate, proved_rates
 from couplinglab.settings import Settings, choice
@@ -15,6 +15,8 @@ from couplinglab.theory.anatomy import is_overdamped
 from couplinglab.theory.constants import Candidate, Construction, construction, step_limit
 from couplinglab_app.charts.chart import Band, Chart, Colour, Layer, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
+from couplinglab_app.views.claims import Claim, say
+from couplinglab_app.views.line_version import refusal
 
 _CANDIDATES: dict[str, tuple[str, Colour]] = {
     "eberle": ("Eberle's", "c"),
@@ -28,6 +30,70 @@ _SWEPT = {
     "radius": ("radius", 0.5, 2.5),
 }
 _CUBIC = Action("Cubic f on the flat well", {"potential.name": "flat-well", "metric.f": "cubic"})
+_REGION = Claim("This holds only within {{region}}.", lambda n: n.region)
+_CONSTRUCTION = (
+    (
+        Claim(
+            r"$\kappa$ does not stay above 0 far out, so $R_1$ is infinite and Eberle's $f$ does"
+            " not exist. A Lyapunov term in the metric may still give Euler's chain a rate.",
+            lambda n: n.r1 == math.inf,
+        ),
+        Claim(
+            r"$U$ is convex, so $\varphi=1$ and Eberle's $f$ is the **cubic** $r-r^3/6R_1^2$ up to"
+            " $R_1$, then straight. His rate is $2/R_1^2$, whatever the dimension.",
+            lambda n: n.r0 == 0 and n.eberle_rate,
+        ),
+        Claim(
+            r"Below $R_0$ the drift can push a pair apart, and $\varphi$ bends $f$ just enough to"
+            " cancel that. $g$ bends it further, up to $R_1$, where the drift takes over.",
+            lambda n: n.eberle_rate,
+        ),
+        r"$\kappa$ is so negative, over so long a distance, that Eberle's rate is too small to"
+        " compute. It takes the worst pair at every distance, wherever chains seldom go.",
+    ),
+    Claim("The best $f$ has {{gain}} times his rate."),
+    _REGION,
+)
+_STEPS = (
+    r"If the drift widens a gap at a rate of at most $J$, narrows it at a rate $K>0$ beyond"
+    r" $\mathcal R$, and $\nabla U$ is $\Lambda$-Lipschitz, Euler's chain contracts for every"
+    " $h$ below some $h_0$.",
+    Claim("Here there is no such $K$.", lambda n: n.k <= 0),
+    Claim(r"Here $\nabla U$ is not Lipschitz far out.", lambda n: n.lipschitz == math.inf),
+    (
+        Claim(
+            "The best $f$ keeps over half of its rate up to $h$ = {{useful_step}}."
+            " At $h_0$ = {{h0}} only {{rate_at_h0}} is left.",
+            lambda n: n.useful_step < n.h0,
+        ),
+        Claim("The best $f$ has the rate {{rate_at_h0}} at $h_0$ = {{h0}}."),
+        "No rate large enough to compute was found, even at $h$ = {{shortest_step}}.",
+    ),
+    _REGION,
+)
+_FALL = (
+    Claim(
+        "As the {{name}} grows from {{low}} to {{high}}, the best rate goes from {{first}} to"
+        " {{last}}."
+    ),
+    Claim("The best rate is lost at a {{name}} of {{lost_at}}."),
+)
+_POINTS = (
+    "The points are fitted to short Euler steps, with two standard errors.",
+    (
+        Claim(
+            "They lie on the best $f$'s line: its proof is sharp.", lambda n: n.widest_gap < 1.25
+        ),
+        Claim(
+            "They lie above the line, since the proof allows for worse pairs than chains meet.",
+            lambda n: n.least_ratio > 1,
+        ),
+    ),
+    Claim(
+        "Your potential has no barrier or width to vary, so this is the double well.",
+        lambda n: not n.own,
+    ),
+)
 
 
 class Options(Settings):
@@ -38,9 +104,13 @@ class Options(Settings):
 
 
 def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
-    found = construction(scenario)
+    try:
+        found = construction(scenario)
+    except InputError as error:
+        yield refusal(error)
+        return
     yield None
-    facts: dict[str, Any] = {"r0": found.R0, "r1": found.R1}
+    facts: dict[str, Any] = {"r0": found.R0, "r1": found.R1, "region": found.region}
     labels = {"r0": "R₀", "r1": "R₁"}
     for name, (title, _) in _CANDIDATES.items():
         candidate = _shown(found).get(name)
@@ -102,35 +172,11 @@ def _built(found: Construction, base: Frame) -> Frame:
                 y_limits=limits,
             ),
         ]
-    return replace(base, charts=charts, text=_story(found) + _within(found.region), table=table)
-
-
-def _story(found: Construction) -> str:
-    shown = _shown(found)
-    if math.isinf(found.R1):
-        return (
-            r"$\kappa$ does not stay above 0 far out, so $R_1$ is infinite and Eberle's $f$ does"
-            " not exist. A Lyapunov term in the metric may still give Euler's chain a rate."
-        )
-    if "eberle" not in shown or "optimal" not in shown:
-        return (
-            r"$\kappa$ is so negative, over so long a distance, that Eberle's rate is too small to"
-            " compute. It takes the worst pair at every distance, wherever chains seldom go."
-        )
-    gain = f"The best $f$ has {shown['optimal'].rate / shown['eberle'].rate:.2g} times his rate."
-    if found.R0 == 0:
-        return (
-            r"$U$ is convex, so $\varphi=1$ and Eberle's $f$ is the **cubic** $r-r^3/6R_1^2$ up to"
-            f" $R_1$, then straight. His rate is $2/R_1^2$, whatever the dimension. {gain}"
-        )
-    return (
-        r"Below $R_0$ the drift can push a pair apart, and $\varphi$ bends $f$ just enough to"
-        rf" cancel that. $g$ bends it further, up to $R_1$, where the drift takes over. {gain}"
+    gain = (
+        shown["optimal"].rate / shown["eberle"].rate if {"optimal", "eberle"} <= {*shown} else None
     )
-
-
-def _within(region: str) -> str:
-    return f" This holds only within {region}." if region else ""
+    text = say({**base.facts, "gain": gain}, *_CONSTRUCTION)
+    return replace(base, charts=charts, text=text, table=table)
 
 
 def _steps(scenario: Scenario, found: Construction, base: Frame) -> Frame:
@@ -150,22 +196,8 @@ def _steps(scenario: Scenario, found: Construction, base: Frame) -> Frame:
     ]
     if best := found.candidates.get("optimal"):
         rates.append(Rule("y", best.rate, "diffusion", "b"))
-    text = (
-        r"If the drift widens a gap at a rate of at most $J$, narrows it at rate $K$ beyond"
-        r" $\mathcal R$, and $\nabla U$ is $\Lambda$-Lipschitz, Euler's chain contracts for every"
-        " $h$ below some $h_0$."
-    )
-    if limit.h0 is None:
-        text += (
-            f" Here no rate large enough to compute was found, even at h = {limit.steps[0]:.2g}."
-        )
-    else:
+    if limit.h0 is not None:
         rates.append(Rule("x", limit.h0, "h₀", "warning"))
-        text += (
-            f" Here the best $f$ gives a rate up to $h_0={limit.h0:.3g}$.{_within(limit.region)}"
-        )
-    if math.isinf(limit.lipschitz):
-        text += r" Far out $\nabla U$ is not Lipschitz, and no step is short enough."
     picks = ("step_size",) if "step_size" in scenario.keys else ()
     charts = [
         Chart("How fast the drift can widen a gap", "distance r", "rate of growth", growth),
@@ -173,28 +205,31 @@ def _steps(scenario: Scenario, found: Construction, base: Frame) -> Frame:
     ]
     captions = {"j": "J", "k": "K", "radius": "ℛ", "lipschitz": "Λ", "h0": f"h₀ ({status})"}
     values = limit.J, limit.K, limit.radius, limit.lipschitz, limit.h0
-    facts = {**base.facts, **dict(zip(captions, values, strict=True))}
+    useful = limit.steps[np.logical_and.accumulate(limit.rates > limit.rates[0] / 2)]
+    facts = {
+        **base.facts,
+        **dict(zip(captions, values, strict=True)),
+        "region": limit.region,
+        "shortest_step": float(limit.steps[0]),
+        "useful_step": float(useful[-1]) if len(useful) else None,
+        "rate_at_h0": limit.h0 and float(np.interp(limit.h0, limit.steps, limit.rates)),
+    }
+    captions["rate_at_h0"] = "Rate at h₀"
     table = {"step_size": limit.steps, "rate": limit.rates}
-    return Frame(charts, text, facts, captions, base.actions, table)
+    return Frame(charts, say(facts, *_STEPS), facts, captions, base.actions, table)
 
 
 def _wells(scenario: Scenario, base: Frame) -> Iterator[Frame | None]:
     keys = [key for key in _SWEPT if key in scenario.potential.declared()]
-    own, note = bool(keys), ""
+    own = bool(keys)
     if not own:
         scenario, keys = Scenario(dimension=scenario.dimension), ["barrier", "half_width"]
-        note = " Your potential has no barrier or width to vary, so this is the double well."
         base = replace(base, labels={})
     curves = {
         key: list(proved_rates(scenario, key, np.linspace(*_SWEPT[key][1:], 17))) for key in keys
     }
     fits: dict[str, dict[float, Fit]] = {key: {} for key in keys}
-    text = (
-        "Proved rates fall exponentially with a barrier's height, but only like $1/a^2$ as a well"
-        " of one height widens. On a line the best $f$ gives a symmetric well's true rate; in more"
-        " dimensions the proof allows for worse pairs than chains meet. The points are fitted to"
-        f" short Euler steps, with two standard errors.{note}"
-    )
+    falls = " ".join(_fall(key, curves[key]) for key in keys)
     tasks = [(key, row.value) for key in keys for row in curves[key][::4]]
     for done in range(len(tasks) + 1):
         if done and (fit := measured_rate(scenario, *tasks[done - 1])):
@@ -211,7 +246,16 @@ def _wells(scenario: Scenario, base: Frame) -> Iterator[Frame | None]:
             "measured": [fit.rate if fit else None for _, _, fit in rows],
             "standard_error": [fit.error if fit else None for _, _, fit in rows],
         }
+        ratios = [fit.rate / row.best for _, row, fit in rows if fit and row.best] or [math.nan]
+        found = {"least_ratio": min(ratios), "widest_gap": max(max(ratios), 1 / min(ratios))}
+        text = f"{falls} {say(found | {'own': own}, *_POINTS)}"
         yield replace(base, charts=charts, text=text, table=table, progress=done / len(tasks))
+
+
+def _fall(key: str, curve: list[WellRates]) -> str:
+    facts = dict(zip(("name", "low", "high"), _SWEPT[key], strict=True))
+    lost_at = next((row.value for row in curve if not row.best), None)
+    return say(facts | {"first": curve[0].best, "last": curve[-1].best, "lost_at": lost_at}, _FALL)
 
 
 def _sweep(

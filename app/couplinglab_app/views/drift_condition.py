@@ -1,6 +1,7 @@
 """LV/V and its three terms over position and direction, and the potential's tails."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from couplinglab.settings import Settings, number
 from couplinglab.theory.drift_condition import DriftTerms, Lyapunov, Tails, drift_terms, tails
 from couplinglab_app.charts.chart import SERIES, Chart, Heat, Line, Rule
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
+from couplinglab_app.views.claims import Claim, say
 
 _EXAMPLE = {
     "sampler": "bps",
@@ -21,6 +23,50 @@ _EXAMPLE = {
     "rate_cap": np.inf,
 }
 _DIRECTION = "angle from outwards"
+_TEXT = (
+    Claim("A box has no tails, so this is BPS on a Gaussian.", lambda n: n.is_stand_in),
+    Claim("Shown in two dimensions.", lambda n: n.is_widened),
+    r"For $V=e^{kW}\varphi(v\cdot\nabla W)$, blue is where a term pulls $V$ down.",
+    Claim(
+        "Transport does so flying inwards, bounces flying outwards, and refreshment sideways.",
+        lambda n: n.terms_share_the_work,
+    ),
+    (
+        Claim(
+            "On this ray, at unit speed, their sum is **negative beyond |x| = {{holds_beyond}}**."
+        ),
+        "Their sum is **not negative** in every direction: try another k, φ or reach.",
+    ),
+    (
+        Claim(
+            "Here {{sampler_title}} has the same terms as BPS.",
+            lambda n: n.is_other and n.is_as_bps,
+        ),
+        Claim("The bounce term is that of {{sampler_title}}, not of BPS.", lambda n: n.is_other),
+    ),
+    (
+        Claim(
+            r"Far out $U\approx|x|^a$ with $a$ = {{tail_exponent}}, for which BPS is geometrically"
+            " ergodic.",
+            lambda n: n.power_like,
+        ),
+        Claim(
+            r"Far out $\nabla^2U$ seems bounded and $|\nabla U|\to\infty$, for which BPS with"
+            " bounded velocities is geometrically ergodic.",
+            lambda n: n.bounded_hessian,
+        ),
+        Claim(
+            r"Far out it seems that $|\nabla U|\ge c$ and $\nabla^2U\to0$, for which BPS with"
+            " bounded velocities and a small refresh rate is geometrically ergodic.",
+            lambda n: n.flattening,
+        ),
+        "$U$ seems to meet none of BPS's three tail conditions, which proves nothing.",
+    ),
+    Claim(
+        "That theorem needs refreshment, and no cap.",
+        lambda n: n.tail_kinds != "none" and not n.is_covered,
+    ),
+)
 
 
 class Options(Settings):
@@ -75,66 +121,56 @@ def _charts(terms: DriftTerms, reach: float) -> list[Chart]:
     ]
 
 
-def _tail_words(found: Tails, scenario: Scenario) -> tuple[str, str]:
-    """The conditions met, in short and as a sentence."""
+def _tail_facts(found: Tails) -> dict[str, Any]:
     conditions = {
         f"power {found.exponent or 0:g}": found.power_like,
         "bounded Hessian": found.bounded_hessian,
         "flattening": found.flattening,
     }
-    short = ", ".join(name for name, met in conditions.items() if met)
-    if not short:
-        return "none", "U seems to meet none of the three tail conditions, which proves nothing."
-    if found.power_like:
-        needs = (
-            rf"$U\approx|x|^{{{found.exponent:g}}}$, which suffices with any of the velocity laws"
-        )
-    elif found.bounded_hessian:
-        needs = r"$\nabla^2U$ is bounded and $|\nabla U|\to\infty$, which needs bounded velocities"
-    else:
-        needs = (
-            r"$|\nabla U|\ge c$ and $\nabla^2U\to0$, which needs bounded velocities and a small"
-            " refresh rate"
-        )
-    covered = scenario.refresh_rate > 0 and scenario.rate_cap == np.inf
-    proviso = "" if covered else " The theorem needs refreshment, and no cap."
-    return short, f"Far out it seems that {needs}, for BPS to be geometrically ergodic.{proviso}"
+    met = {str(i): name for i, name in enumerate(conditions, 1) if conditions[name]}
+    return {
+        "tail_conditions": ", ".join(met.values()) or "none",
+        "tail_kinds": ", ".join(met) or "none",
+        "tail_exponent": found.exponent,
+        "power_like": found.power_like,
+        "bounded_hessian": found.bounded_hessian,
+        "flattening": found.flattening,
+    }
 
 
-def _draw(scenario: Scenario, options: Options) -> Iterator[Frame]:
-    note = "Shown in two dimensions. " * (scenario.dimension == 1)
-    if scenario.potential.has_walls:
-        scenario, note = scenario.replace(_EXAMPLE), "A box has no tails, so this is a Gaussian. "
+def _share_the_work(terms: DriftTerms) -> bool:
+    """Whether, at the edge, each term is negative in the direction that it is meant for."""
+    meant = (terms.transport, 180), (terms.bounce, 0), (terms.refresh, 90)
+    return all(term[abs(terms.directions - angle).argmin(), -1] < 0 for term, angle in meant)
+
+
+def _draw(chosen: Scenario, options: Options) -> Iterator[Frame]:
+    scenario = chosen.replace(_EXAMPLE) if chosen.potential.has_walls else chosen
     weight = Lyapunov(options.k, options.power, options.height, options.width)
     terms = drift_terms(scenario, weight, options.reach, options.bearing)
-    found, beyond = tails(scenario.potential, scenario.dimension), terms.holds_beyond
-    short, sentence = _tail_words(found, scenario)
-    kinds = found.power_like, found.bounded_hessian, found.flattening
-    verdict = (
-        "With this V their sum is **not negative** in every direction: try another k, φ or reach."
-        if beyond is None
-        else f"On this ray, at unit speed, their sum is **negative beyond |x| = {beyond:.2g}**."
-    )
+    as_bps = drift_terms(scenario.replace(sampler="bps"), weight, options.reach, options.bearing)
+    facts = {
+        **_tail_facts(tails(scenario.potential, scenario.dimension)),
+        "holds_beyond": terms.holds_beyond,
+        "worst_at_edge": float(terms.worst[-1]),
+        "terms_share_the_work": _share_the_work(terms),
+        "sampler_title": scenario.process.title,
+        "is_other": scenario.sampler != "bps",
+        "is_as_bps": np.allclose(terms.bounce, as_bps.bounce, equal_nan=True),
+        "is_covered": scenario.refresh_rate > 0 and scenario.rate_cap == np.inf,
+        "is_stand_in": scenario is not chosen,
+        "is_widened": scenario.dimension == 1,
+    }
     yield Frame(
         _charts(terms, options.reach),
-        rf"{note}For $V=e^{{kW}}\varphi(v\cdot\nabla W)$, transport pulls V down (blue) flying"
-        f" inwards, bounces flying outwards, and refreshment sideways. {verdict} {sentence}",
-        facts={
-            "holds_beyond": beyond,
-            "worst_at_edge": float(terms.worst[-1]),
-            "tail_conditions": short,
-            "tail_kinds": ", ".join(str(i) for i, met in enumerate(kinds, 1) if met) or "none",
-            "tail_exponent": found.exponent,
-            "power_like": found.power_like,
-            "bounded_hessian": found.bounded_hessian,
-            "flattening": found.flattening,
-        },
+        say(facts, *_TEXT),
+        facts,
         labels={
             "holds_beyond": "LV < 0 beyond",
             "worst_at_edge": f"Largest LV/V at {options.reach:g}",
-            "tail_conditions": "Tail conditions (estimated)",
+            "tail_conditions": "BPS's tail conditions (estimated)",
         },
-        actions=(Action("Standard Gaussian, unit speed", _EXAMPLE),),
+        actions=(Action("BPS, standard Gaussian, unit speed", _EXAMPLE),),
         table={"distance": terms.distances, "largest_drift": terms.worst},
     )
 

@@ -1,6 +1,7 @@
 """For the views that are worked out in one dimension."""
 
 from couplinglab import Scenario
+from couplinglab_app.markup import literal
 from couplinglab_app.views.base import Action, Frame
 
 _DOUBLE_WELL = Action(
@@ -23,4 +24,4 @@ def line_note(scenario: Scenario) -> str:
 
 
 def refusal(reason: object, way_out: Action = _DOUBLE_WELL) -> Frame:
-    return Frame([], str(reason), actions=(way_out,))
+    return Frame([], literal(str(reason)), actions=(way_out,))

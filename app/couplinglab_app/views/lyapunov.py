@@ -17,6 +17,7 @@ from couplinglab.theory.weighted import (
 )
 from couplinglab_app.charts.chart import Chart, Layer, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Action, Frame, NoOptions, View
+from couplinglab_app.views.claims import Claim, say
 from couplinglab_app.views.line_version import line_note, refusal
 
 _EXAMPLE = Action("Heavy tails: an example that needs it", EXAMPLE)
@@ -26,9 +27,35 @@ _LABELS = {
     "status": "Status",
     "region": "On",
     "rate_without": "Same f without",
-    "status_without": "Best f without",
+    "best_rate_without": "Best f without",
     "drift_rate": "λ/h",
 }
+_TEXT = (
+    (
+        Claim(
+            "$V$ does not shrink far out, so there is no drift condition.",
+            lambda n: not n.drift_rate,
+        ),
+        Claim("$V$ shrinks ever more slowly far out.", lambda n: n.drift_fades),
+        r"Far out $V$ shrinks: $pV\le C+(1-\lambda)V$.",
+    ),
+    (
+        Claim(
+            r"As a trial, $V(x)+V(y)$ is added to $\rho$ with the weight {{weight}}.",
+            lambda n: n.is_trial,
+        ),
+        r"In $\rho$, $V(x)+V(y)$ has the weight {{weight}}.",
+    ),
+    (
+        Claim("That gives the rate {{rate_with}}.", lambda n: n.status != "none"),
+        "That proves nothing: the worst local rate is {{rate_with}}.",
+    ),
+    (
+        Claim("The term is not needed: the best $f$ alone has the rate {{best_rate_without}}."),
+        "Without the term no $f$ was found that has a rate.",
+    ),
+    Claim("The coupling here is reflection-maximal, not yours.", lambda n: n.is_recoupled),
+)
 
 
 def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
@@ -68,22 +95,10 @@ def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
         "drift_rate": drift.rate,
         "drift_source": drift.source,
         "drift_fades": drift.fades,
+        "is_trial": not scenario.metric.lyapunov,
+        "is_recoupled": scenario.coupling != line.coupling,
     }
-    if not drift.rate:
-        condition = "$V$ does not shrink far out, so there is no drift condition."
-    elif drift.fades:
-        condition = "$V$ shrinks ever more slowly far out, so a wider box would lower the rate."
-    else:
-        condition = "Far out $V$ shrinks, $pV\\le C+(1-\\lambda)V$, and that pulls far pairs in."
-    if without.status == "none":
-        verdict = "Without it no $f$ was found that has a rate."
-    else:
-        verdict = f"Here it is not needed: the best $f$ alone has rate {without.rate:.3g}."
-    trial = "" if scenario.metric.lyapunov else "a trial term "
-    text = (
-        f"{condition} With {trial}${weight:g}\\,(V(x)+V(y))$ in $\\rho$ the worst local rate is"
-        f" {certificate.rate:.3g}. {verdict}{line_note(scenario)}"
-    )
+    text = say(facts, *_TEXT) + line_note(scenario)
     actions = [_EXAMPLE]
     if not scenario.metric.lyapunov:
         actions.append(Action("Add the term to ρ", {"metric.lyapunov": weight}))
@@ -131,7 +146,7 @@ def _drift_chart(drift: Drift) -> Chart:
     ]
     if drift.rate:
         layers.append(Line(drift.x[shown], ceiling[shown], "(C − λV)/h", "bound", "dashed"))
-    return Chart("The drift condition", "x", "change of V per time", layers)
+    return Chart("The drift of V", "x", "change of V per time", layers)
 
 
 VIEWS.register(

@@ -1,52 +1,108 @@
 """MALA's own rate, the three parts of its step, and how far rejections take it from Euler."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from couplinglab import Certificate, Scenario, certify
+from couplinglab import Certificate, InputError, Scenario, certify
 from couplinglab.analysis.rejection import Departures, departures_by_dimension, departures_by_step
 from couplinglab.arrays import Floats
 from couplinglab.engine.limits import check_starts
+from couplinglab.theory.exact import on_the_line
 from couplinglab.theory.mala import Split, rates_by_jump, split_of_change
 from couplinglab.theory.tabulated import TabulatedInequality
 from couplinglab_app.charts.chart import Chart, Layer, Line, Points, Rule
-from couplinglab_app.markup import shown
+from couplinglab_app.markup import literal
 from couplinglab_app.views.base import VIEWS, Action, Frame, NoOptions, View
-from couplinglab_app.views.line_version import refusal
+from couplinglab_app.views.claims import Claim, say
+from couplinglab_app.views.line_version import line_note
 
 _DIMENSIONS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 _JUMPS = np.geomspace(1e-4, 10, 41)
 _LABELS = {
-    "rate": "MALA's rate",
+    "rate": "MALA's rate in d = 1",
     "status": "Status",
     "euler_rate": "Euler's best rate",
     "best_rate": "Best f and jump",
     "best_jump": "Its jump",
-    "rejection": "Rejected",
 }
+_RATES = (
+    r"MALA's change of $\rho$ is Euler's, plus what the rejections add, less the jump times the"
+    " chance of meeting. The total must stay below 0, and is checked on {{region}}.",
+    (
+        Claim(
+            "Euler's best $f$ gives MALA the rate {{euler_f_rate}}.", lambda n: n.euler_f_rate > 0
+        ),
+        Claim(
+            "Euler's best $f$ fails for MALA, but a jump rescues it with the rate"
+            " {{euler_f_rate_with_jump}}.",
+            lambda n: n.euler_f_rate_with_jump > 0,
+        ),
+        Claim("Euler's best $f$ fails for MALA, even with a jump.", lambda n: n.euler_rate),
+        "Euler itself has no rate here.",
+    ),
+    (
+        Claim(
+            "MALA's own best $f$ has the rate {{best_rate}}, with little or no jump.",
+            lambda n: n.best_jump < 0.01,
+        ),
+        Claim("MALA's own best $f$ has the rate {{best_rate}}, with the jump {{best_jump}}."),
+        "No $f$ and jump were found that contract MALA.",
+    ),
+)
+_REJECTIONS = Claim(
+    "In $d$ = {{dimension}} MALA rejects {{rejection%}} of its proposals from typical points."
+)
 
 
 def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
     coupling = "synchronous" if scenario.coupling == "synchronous" else "reflection-maximal"
     chosen = scenario.sampler == "mala" and scenario.coupling == coupling
     mala = scenario.replace(sampler="mala", coupling=coupling, lyapunov=0)
+    mala, h = mala.replace(lyapunov_function="|x|^2"), mala.step_size
     check_starts(mala)
-    certificate, h = certify(mala), mala.step_size
-    proof, f = certificate.inequality, certificate.f
-    if not isinstance(proof, TabulatedInequality):
-        yield refusal(certificate.reason)
-        return
+    rates = _rates(mala)
     yield None
-    euler = certify(mala.replace(sampler="euler", f="optimal", handles=(), jump=0))
-    best, borrowed = proof.best_with_jump, rates_by_jump(proof, euler.f, np.append(0.0, _JUMPS))
-    yield None
-    steps = h * 2.0 ** np.arange(-4, 5)
-    by_step = departures_by_step(mala, steps)
+    by_step = departures_by_step(mala, h * 2.0 ** np.arange(-4, 5))
     yield None
     least = mala.potential.least_dimension
-    plain = mala.replace(lyapunov_function="|x|^2")
-    by_dimension = departures_by_dimension(plain, [d for d in _DIMENSIONS if d >= least] or [least])
+    by_dimension = departures_by_dimension(mala, [d for d in _DIMENSIONS if d >= least] or [least])
+    facts = {
+        **rates.facts,
+        "dimension": mala.dimension,
+        "rejection": float(by_step.rejection[4, 0]),
+        "distance_from_euler": float(by_step.distance[4, 0]),
+        "rejection_order": by_step.order(by_step.rejection[:, 0]),
+    }
+    departures = [
+        _departure_chart(by_step, "step_size", h, 1.5),
+        _departure_chart(by_dimension, "dimension", mala.dimension, 0.5),
+    ]
+    run = () if chosen else (Action("Run MALA", {"sampler": "mala", "coupling": coupling}),)
+    yield replace(
+        rates,
+        charts=rates.charts + departures,
+        text=f"{rates.text} {say(facts, _REJECTIONS)}",
+        facts=facts,
+        labels={**rates.labels, "rejection": "Share rejected"},
+        actions=run + rates.actions,
+    )
+
+
+def _rates(mala: Scenario) -> Frame:
+    """The part of the view that is worked out on the line."""
+    unknown = dict.fromkeys(_LABELS) | {"status": "none"}
+    try:
+        certificate = certify(line := on_the_line(mala))
+    except InputError:
+        return Frame([], "MALA's rate is worked out in $d=1$, and this $U$ needs more.", unknown)
+    proof = certificate.inequality
+    if not isinstance(proof, TabulatedInequality):
+        return Frame([], literal(certificate.reason), unknown)
+    euler = certify(line.replace(sampler="euler", f="optimal", handles=(), jump=0))
+    best, jumps = proof.best_with_jump, np.append(0.0, _JUMPS)
+    borrowed = rates_by_jump(proof, euler.f, jumps) if euler.best_rate else jumps * np.nan
     has_best = best.rate > proof.resolution
     facts = {
         "rate": certificate.rate,
@@ -57,39 +113,23 @@ def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
         "best_jump": best.jump if has_best else None,
         "euler_f_rate": float(borrowed[0]),
         "euler_f_rate_with_jump": float(borrowed.max()),
-        "euler_f_jump": float(np.append(0.0, _JUMPS)[borrowed.argmax()]),
-        "rejection": float(by_step.rejection[4, 0]),
-        "distance_from_euler": float(by_step.distance[4, 0]),
-        "rejection_order": by_step.order(by_step.rejection[:, 0]),
+        "euler_f_jump": float(jumps[borrowed.argmax()]) if euler.best_rate else None,
     }
-    split = split_of_change(proof, f)
-    actions = [] if chosen else [Action("Run MALA", {"sampler": "mala", "coupling": coupling})]
-    if has_best and not (certificate.rate or 0.0) > 0.99 * best.rate:
-        changes = {
-            "metric.f": "optimal",
-            "metric.handles": (),
-            "metric.jump": float(f"{best.jump:.2g}"),
-        }
+    actions = []
+    if mala.dimension > 1:
+        actions.append(Action("Go to d = 1", {"dimension": 1}))
+    elif has_best and not (certificate.rate or 0.0) > 0.99 * best.rate:
+        changes = {"metric.f": "optimal", "metric.jump": float(f"{best.jump:.2g}")}
         actions.append(Action("Use the best f and jump", changes))
-    elif not proof.jump:
+    elif has_best and not proof.jump:
         actions.append(Action("Add a jump", {"metric.jump": 0.05}))
-    if not proof.region and least == 1:
-        actions.append(Action("Go to d = 1, where it is a bound", {"dimension": 1}))
+    split = split_of_change(proof, certificate.f)
     charts = [
         _split_chart(split, proof),
         _jump_chart(certificate, proof, borrowed[1:], euler.best_rate),
-        _departure_chart(by_step, "step_size", h, 1.5),
-        _departure_chart(by_dimension, "dimension", mala.dimension, 0.5),
     ]
-    where = f"on {proof.region}" if proof.region else "over sampled pairs, so not as a bound"
-    text = (
-        "MALA's change of $\\rho$ is Euler's, plus what the rejections add, less the jump times the"
-        f" chance of meeting; the total must stay below 0. Checked {where}, Euler's best $f$ gives"
-        f" MALA the rate {shown(borrowed[0])}, and {shown(borrowed.max())} with the best jump."
-        " MALA's own best $f$ needs little or no jump, because a sharp bend at 0 does the same"
-        " work."
-    )
-    yield Frame(charts, text, facts, _LABELS, tuple(actions), vars(split))
+    text = say(facts, *_RATES) + line_note(mala)
+    return Frame(charts, text, facts, _LABELS, tuple(actions), vars(split))
 
 
 def _split_chart(split: Split, proof: TabulatedInequality) -> Chart:
@@ -117,19 +157,23 @@ def _jump_chart(
     certificate: Certificate, proof: TabulatedInequality, borrowed: Floats, euler: float | None
 ) -> Chart:
     own, best = rates_by_jump(proof, certificate.f, _JUMPS), proof.best_with_jump
-    top = max(own.max(), borrowed.max(), best.rate, euler or 0.0)
+    top = np.nanmax([own.max(), borrowed.max(), best.rate, euler or 0.0])
     layers: list[Layer] = [
         Rule("y", 0.0, dash="solid"),
         Line(_JUMPS, own, "this f"),
-        Line(_JUMPS, borrowed, "Euler's best f", "b"),
     ]
     if euler:
-        layers.append(Rule("y", euler, "Euler's own rate"))
+        layers += [
+            Line(_JUMPS, borrowed, "Euler's best f", "b"),
+            Rule("y", euler, "Euler's own rate"),
+        ]
     if best.rate > proof.resolution:
         at = np.clip([best.jump], _JUMPS[0], _JUMPS[-1])
-        layers.append(Points(at, [best.rate], "best f and jump", "c", hollow=not proof.region))
-    limits = (max(min(own.min(), borrowed.min(), 0.0), -top), 1.25 * top) if top > 1e-9 else None
-    title = f"MALA's rate against the jump ({proof.status})"
+        layers.append(Points(at, [best.rate], "best f and jump", "c"))
+    limits = (max(np.nanmin([*own, *borrowed, 0.0]), -top), 1.25 * top) if top > 1e-9 else None
+    title = (
+        f"MALA's rate against the jump ({proof.status if best.rate > proof.resolution else 'none'})"
+    )
     return Chart(title, "jump", "rate", layers, log_x=True, y_limits=limits)
 
 

@@ -19,10 +19,43 @@ from couplinglab.theory.anatomy import (
 )
 from couplinglab_app.charts.chart import Band, Bars, Chart, Layer, Line, Rule, Stretch
 from couplinglab_app.views.base import VIEWS, Frame, View
+from couplinglab_app.views.claims import Claim, say
 from couplinglab_app.views.race import STYLES
 
 _MAXIMAL = "reflection-maximal"
 Panel = tuple[list[Chart], str, dict[str, ArrayLike]]
+_LAWS = (
+    (
+        Claim(
+            "For the pair that the drift stretches most, the **maximal** coupling meets with the"
+            " whole overlap, {{chance%}}, and adds nothing to the mean distance.",
+            lambda n: n.chance >= 1e-3,
+        ),
+        "The drift leaves this pair so far apart that even the **maximal** coupling all but never"
+        " meets.",
+    ),
+    r"Plain **reflection** throws even the closest pair $1.6\sqrt h$ = {{throw}} apart on average,"
+    " and **synchronous** noise leaves the distance no spread for a concave $f$ to gain from.",
+)
+_PROVISO = (
+    r"(A1)–(A3) give an $f$ provided that $\sqrt h\,\sup\beta/\alpha$ is small.",
+    Claim("At the left edge it is {{maximal}} for the **maximal** coupling."),
+    (
+        Claim(
+            "For plain **reflection** it is {{reflection}}, and shorter steps do not help.",
+            lambda n: n.reflection > max(n.reflection_before / 1.5, 1),
+        ),
+        Claim("For plain **reflection** it is {{reflection}}."),
+    ),
+    (
+        Claim("With **synchronous** noise it is infinite.", lambda n: n.synchronous == math.inf),
+        Claim(
+            "With **synchronous** noise the drift alone does the work.",
+            lambda n: n.synchronous <= 0,
+        ),
+    ),
+    "The conditions are sufficient, not necessary.",
+)
 
 
 class Options(Settings):
@@ -78,7 +111,7 @@ def _laws(here: Mapping[str, Anatomy], checked: Mapping[str, Conditions]) -> Pan
     x, y = (np.exp(-(((along + side * drifted / 2) / root) ** 2) / 2) for side in (1, -1))
     x, y = (values / root / math.sqrt(math.tau) for values in (x, y))
     proposals: list[Layer] = [
-        Band(along, 0 * along, np.minimum(x, y), f"overlap {chance:.0%}", "together"),
+        Band(along, 0 * along, np.minimum(x, y), f"overlap {chance:.1%}", "together"),
         Line(along, x, "X′", "x"),
         Line(along, y, "Y′", "y"),
         Rule("x", 0.0, "mirror"),
@@ -103,13 +136,7 @@ def _laws(here: Mapping[str, Anatomy], checked: Mapping[str, Conditions]) -> Pan
         Chart("The next distance", "R′", "density", laws),
         Chart("Its mean, for close pairs", "r", "E R′", means, y_limits=(0, top)),
     ]
-    text = (
-        "For the pair that the drift stretches most, the **maximal** coupling meets with the whole"
-        f" overlap, {chance:.0%}, and adds nothing to the mean distance."
-        " Plain **reflection** throws even the closest pair"
-        f" $1.6\\sqrt h={math.sqrt(8 / math.pi) * root:.2g}$ apart, and **synchronous** noise"
-        " leaves the distance no spread for a concave $f$ to gain from."
-    )
+    text = say({"chance": chance, "throw": math.sqrt(8 / math.pi) * root}, *_LAWS)
     table: dict[str, ArrayLike] = {"next_distance": s}
     table |= {f"{STYLES[key][0]}_density": densities[key] for key in STYLES if key != "synchronous"}
     return charts, text, table
@@ -179,15 +206,9 @@ def _against_step(scenario: Scenario, r: float) -> Generator[None, None, Panel]:
         layers = [*_lines(steps, column.__getitem__, legend=i == 0), Rule("x", h, dash="dotted")]
         charts.append(Chart(title, "step size h", label, layers, log_x=True, log_y=key != "pi"))
         table |= {f"{STYLES[coupling][0]}_{key}": column[coupling] for coupling in STYLES}
-    mirror, best, same = (values[key][3, 0] for key in ("reflection", _MAXIMAL, "synchronous"))
-    synchronous = "it is infinite" if same == math.inf else "the drift alone does the work here"
-    text = (
-        r"(A1)–(A3) give an $f$ provided that $\sqrt h\,\sup\beta/\alpha$ is small. At the left"
-        f" edge it is {max(best, 0):.2g} for the **maximal** coupling, but still"
-        f" {mirror:.2g} for plain **reflection**, which no shorter step can rescue. With"
-        f" **synchronous** noise {synchronous}. The conditions are sufficient, not necessary."
-    )
-    return charts, text, table
+    edge = {STYLES[key][0]: float(np.maximum(values[key][3, 0], 0)) for key in STYLES}
+    facts = edge | {"reflection_before": values["reflection"][3, 1]}
+    return charts, say(facts, *_PROVISO), table
 
 
 VIEWS.register(View("one-step", "One step", 20, is_overdamped, _draw, Options, uses_metric=True))

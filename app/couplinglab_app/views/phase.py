@@ -10,27 +10,59 @@ from couplinglab.analysis.phase import Phase, phase_gradually
 from couplinglab.analysis.rate_survey import rates_of
 from couplinglab_app.charts.chart import SERIES, Chart, Layer, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Action, Frame, NoOptions, View
+from couplinglab_app.views.claims import Claim, say
 from couplinglab_app.views.rate_layers import last_rate, rate_layers
 
 _LABELS = {
     "largest_proved_interaction": "Proved for |α| below",
-    "critical_interaction": "Locks at α",
+    "critical_interaction": "Diffusion locks at α",
     "weak_rate_few": "Rate, small α, n = 2",
     "weak_rate_many": "n = 128",
     "strong_rate_few": "Rate, α = 3, n = 2",
     "strong_rate_many_at_most": "n = 128, at most",
 }
+_TEXT = (
+    (
+        Claim(
+            r"The proved rate $c-\theta|\alpha|$ is the same for every $n$, and lasts until"
+            r" $|\alpha|$ = {{largest_proved_interaction}}."
+        ),
+        "No rate is proved for this coupling, potential and step.",
+    ),
+    Claim(
+        r"In continuous time a large swarm locks into one well beyond $\alpha$ ="
+        " {{critical_interaction}}."
+    ),
+    (
+        Claim(
+            r"At $\alpha=3$ the measured rate collapses as $n$ grows, from {{strong_rate_few}} to"
+            " at most {{strong_rate_many_at_most}}.",
+            lambda n: n.collapses,
+        ),
+        Claim(
+            r"At $\alpha=3$ and $h$ = {{step_size}} no collapse is seen: the measured rate is"
+            " {{strong_rate_few}} for $n=2$ and {{strong_rate_many}} for $n=128$."
+        ),
+        r"At $\alpha=3$ there are too few rates to tell whether a large swarm is slow.",
+    ),
+    Claim(
+        "{{runs_without_rate}} of the runs give no rate: they blew up, or had too little decay to"
+        " fit.",
+        lambda n: n.runs_without_rate,
+    ),
+    "Click a point to take its α.",
+)
 
 
 def _draw(scenario: Scenario, _: NoOptions) -> Iterator[Frame]:
     for diagram in phase_gradually(scenario):
-        facts = _facts(diagram)
+        facts = _facts(scenario, diagram)
         yield Frame(
             charts=_charts(scenario, diagram),
-            text=_text(diagram),
+            text=say(facts, *_TEXT),
             facts=facts,
             labels={name: label for name, label in _LABELS.items() if facts[name] is not None},
-            actions=_actions(diagram),
+            actions=_actions(diagram) if facts["collapses"] else (),
             table=_table(diagram),
             progress=diagram.progress,
         )
@@ -39,7 +71,7 @@ def _draw(scenario: Scenario, _: NoOptions) -> Iterator[Frame]:
 def _charts(scenario: Scenario, diagram: Phase) -> list[Chart]:
     alphas, limit = diagram.interactions, diagram.locking
     limits = alphas[0] / 1.4, alphas[-1] * 1.4
-    marks: list[Layer] = [Rule("x", limit.critical, "locks", "warning")] if limit else []
+    marks: list[Layer] = [Rule("x", limit.critical, "diffusion locks", "warning")] if limit else []
     if limits[0] < scenario.interaction < limits[1]:
         marks.append(Rule("x", scenario.interaction, "this α", dash="dotted"))
     rates: list[Layer] = []
@@ -74,10 +106,15 @@ def _charts(scenario: Scenario, diagram: Phase) -> list[Chart]:
     ]
 
 
-def _facts(diagram: Phase) -> dict[str, float | str | None]:
+def _facts(scenario: Scenario, diagram: Phase) -> dict[str, float | str | None]:
     few, *_, many = diagram.measured.values()
     proved, at_most = diagram.status != "none", float(rates_of(many)[2, -1])
+    runs = [each for row in diagram.measured.values() for each in row if each]
     return {
+        "step_size": scenario.step_size,
+        "runs_without_rate": sum(each.fit is None for each in runs),
+        "collapses": bool(at_most < rates_of(few)[1, -1] / 3),
+        "strong_rate_many": last_rate(many),
         "status": diagram.status,
         "largest_proved_interaction": float(diagram.proved_interactions[-1]) if proved else None,
         "critical_interaction": diagram.locking.critical if diagram.locking else None,
@@ -86,27 +123,6 @@ def _facts(diagram: Phase) -> dict[str, float | str | None]:
         "strong_rate_few": last_rate(few),
         "strong_rate_many_at_most": at_most if np.isfinite(at_most) else None,
     }
-
-
-def _text(diagram: Phase) -> str:
-    if diagram.status == "none":
-        proof = "No rate is proved for this coupling, potential and step."
-    else:
-        proof = (
-            r"The proved rate $c-\theta|\alpha|$ is the same for every $n$, and lasts until"
-            rf" $|\alpha|={diagram.proved_interactions[-1]:.2g}$."
-        )
-    if diagram.locking:
-        lesson = (
-            rf"Beyond $\alpha={diagram.locking.critical:.2g}$ a large swarm locks into one well and"
-            " must cross as a whole, so the measured rate collapses as $n$ grows."
-        )
-    else:
-        lesson = "Where the measured rates agree, contraction does not depend on $n$."
-    run = [each for row in diagram.measured.values() for each in row if each]
-    missing = sum(each.fit is None for each in run)
-    gaps = f" {missing} runs give no rate: they blew up, or had too little decay to fit."
-    return f"{proof} {lesson}{gaps * bool(missing)} Click a point to take its α."
 
 
 def _actions(diagram: Phase) -> tuple[Action, ...]:

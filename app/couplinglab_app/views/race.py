@@ -10,6 +10,7 @@ from couplinglab.settings import Settings, choice, number
 from couplinglab.theory.anatomy import is_overdamped
 from couplinglab_app.charts.chart import Band, Bars, Chart, Colour, Dash, Layer, Line, Rule
 from couplinglab_app.views.base import VIEWS, Frame, View
+from couplinglab_app.views.claims import Claim, say
 from couplinglab_app.wording import meeting_phrase
 
 # Each coupling's short name, colour and dash. Curves often coincide, and the dashes show both.
@@ -19,6 +20,27 @@ STYLES: dict[str, tuple[str, Colour, Dash]] = {
     "synchronous": ("synchronous", "c", "dotted"),
     "independent": ("independent", "neutral", "solid"),
 }
+_TEXT = (
+    "X takes the same path under every coupling, and only Y's noise differs.",
+    (
+        Claim("X and Y start at one point: move a start.", lambda n: n.start_together),
+        Claim("No **synchronous** pair meets.", lambda n: n.synchronous_met == 0),
+    ),
+    (
+        Claim(
+            "Mirrored diffusions meet when they cross: {{reflection_met%}} have by $t$ = {{end}}.",
+            lambda n: n.sampler == "langevin" and not n.start_together,
+        ),
+        Claim(
+            "Plain reflection overshoots and never meets; with the **maximal** coupling"
+            " {{maximal_met%}} of {{pairs}} pairs have met by $t$ = {{end}}.",
+            lambda n: n.reflection_met == 0 and n.maximal_met > 0,
+        ),
+        Claim("No pair has met by $t$ = {{end}}.", lambda n: n.maximal_met == 0),
+    ),
+    Claim("To stay quick, the race stops early.", lambda n: n.is_cut),
+    Claim("Up to {{lost}} pairs were lost, which makes the mean infinite.", lambda n: n.lost),
+)
 
 
 class Options(Settings):
@@ -35,6 +57,12 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
     facts: dict[str, float | str | bool | None] = {
         "pairs": winner.pairs,
         "meeting_time": meeting_phrase(winner),
+        "sampler": scenario.sampler,
+        "end": float(winner.time[-1]),
+        "is_cut": winner.scenario.duration < scenario.duration,
+        "start_together": bool(winner.unmet[0] == 0),
+        "lost": max(entrant.decay.recording.diverged for entrant in entrants),
+        "maximal_met": None,
     }
     labels, table = {}, {"time": winner.time}
     for entrant in entrants:
@@ -46,30 +74,7 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
         table |= {f"{name}_distance": result.mean_rho, f"{name}_unmet": result.recording.unmet}
     shows_paths = options.show == "paths"
     charts = _paths(entrants) if shows_paths else _decay(entrants)
-    yield Frame(charts, _text(scenario, entrants), facts, labels, table=table)
-
-
-def _text(scenario: Scenario, entrants: list[Entrant]) -> str:
-    winner = entrants[0].decay.recording
-    end, met = winner.time[-1], 1 - winner.unmet[-1]
-    if scenario.sampler == "langevin":
-        mirror = f"Mirrored diffusions meet when they cross: {met:.1%} have by $t={end:g}$."
-    else:
-        mirror = (
-            "Plain reflection overshoots and never meets; with the **maximal** coupling"
-            f" {met:.1%} of {winner.pairs:,} pairs have met by $t={end:g}$."
-        )
-    text = (
-        "X takes the same path under every coupling, and only Y's noise differs. **Synchronous**"
-        f" pairs can draw close, but never meet. {mirror}"
-    )
-    if not np.any(np.subtract(*winner.scenario.starts)) and not scenario.start_spread:
-        text = "X and Y start at one point, so only independent noise parts them. Move a start."
-    if end < 0.98 * scenario.duration:
-        text += f" To stay quick, the race stops at $t={end:g}$."
-    if lost := max(entrant.decay.recording.diverged for entrant in entrants):
-        text += f" Up to {lost:,} pairs blew up, which makes the mean infinite."
-    return text
+    yield Frame(charts, say(facts, *_TEXT), facts, labels, table=table)
 
 
 def _decay(entrants: list[Entrant]) -> list[Chart]:

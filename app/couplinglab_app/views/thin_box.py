@@ -1,6 +1,7 @@
 """The coupling's success in a thin box, beside the time that the process really needs."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,37 @@ from couplinglab.arrays import Floats
 from couplinglab.samplers.velocity import is_velocity_jump
 from couplinglab_app.charts.chart import SERIES, Band, Chart, Layer, Line, Points
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
+from couplinglab_app.views.claims import Claim, say
 
 _WIDTHS, _DIMENSIONS = np.geomspace(0.01, 1, 7), (2, 3, 5)
 _LIMITS = (0.008, 1.25)
 _SWEPT = np.arange(2, 9)
 _CHANCE = "chance that an attempt succeeds"
+_TEXT = (
+    r"In the box $[0,1]\times[0,\varepsilon]^{d-1}$ the proof's chance of success shrinks like"
+    r" $\varepsilon^{d-1}$ (its shape is drawn, not its size). For $d=5$ the measured power is"
+    " {{slope_d5}}.",
+    (
+        Claim(
+            "At ε = {{thinnest}} meeting takes at least {{meeting_time}} on average,",
+            lambda n: n.meeting_censored,
+        ),
+        "At ε = {{thinnest}} meeting takes {{meeting_time}} on average,",
+    ),
+    (
+        Claim(
+            "yet the process relaxes in {{relaxation_time}}: **the coupling is slow, not the"
+            " sampler**.",
+            lambda n: n.meeting_time > 10 * n.relaxation_time,
+        ),
+        "and the process relaxes in {{relaxation_time}}.",
+    ),
+    "Velocities are Gaussian, starts uniform, and the refresh rate is {{rate_shown}}.",
+    Claim(
+        "These are runs of BPS: off flat walls {{sampler_title}} bounces just as BPS does.",
+        lambda n: n.is_other,
+    ),
+)
 
 
 def _columns(estimates: Iterable[Estimate]) -> Floats:
@@ -65,6 +92,16 @@ def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
         each: float(np.polyfit(np.log(_WIDTHS[:3]), np.log(value[:3]), 1)[0])
         for each, (value, _, _) in chances.items()
     }
+    facts: dict[str, Any] = {
+        **{f"slope_d{each}": slope for each, slope in slopes.items()},
+        "thinnest": float(followed[0]),
+        "meeting_time": float(meeting[0, 0]),
+        "meeting_censored": censored[0],
+        "relaxation_time": float(relaxation[0, 1]),
+        "rate_shown": rate,
+        "sampler_title": scenario.process.title,
+        "is_other": scenario.sampler != "bps",
+    }
     yield Frame(
         [
             Chart("Thinner", "width ε", _CHANCE, by_width, True, True, _LIMITS),
@@ -73,19 +110,8 @@ def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
             ),
             Chart(f"Meeting and mixing, d = {d}", "width ε", "time", times, True, True, _LIMITS),
         ],
-        r"In the box $[0,1]\times[0,\varepsilon]^{d-1}$ a bounce can only spoil an attempt. The"
-        r" proof's bound shrinks like $\varepsilon^{d-1}$ (its shape is drawn, not its size), and"
-        r" the measured chance like $\varepsilon^{\min(d-1,2)}$, with a logarithm at d = 3. At"
-        f" ε = {followed[0]:.2g} and d = {d} meeting takes {'at least ' * censored[0]}"
-        f"{meeting[0, 0]:.0f} on average, yet the process relaxes in {relaxation[0, 1]:.2f}:"
-        " **the coupling is slow, not the sampler**."
-        f" Velocities are Gaussian, starts uniform, and the refresh rate is {rate:g}.",
-        facts={
-            **{f"slope_d{each}": slope for each, slope in slopes.items()},
-            "meeting_time": float(meeting[0, 0]),
-            "meeting_censored": censored[0],
-            "relaxation_time": float(relaxation[0, 1]),
-        },
+        say(facts, *_TEXT),
+        facts,
         labels={
             **{f"slope_d{each}": f"Slope, d = {each}" for each in slopes},
             "meeting_time": "Time to meet" + ", at least" * censored[0],

@@ -160,7 +160,8 @@ export class Stage {
     this.scrubber.value = time / film.duration;
     if (Number(this.speed.value) !== speed) this.speed.value = speed;
     setText(this.clock, `t = ${time.toFixed(clamp(3 - Math.floor(Math.log10(film.duration)), 0, 9))}`);
-    const fate = time >= film.met_at - 1e-9 ? `met at t = ${short(film.met_at)}` : "apart";
+    const events = [["met", film.met_at], ["lost", film.lost_at]].filter(([, when]) => time >= when - 1e-9);
+    const fate = events.map(([event, when]) => `${event} at t = ${short(when)}`).join(", then ") || "apart";
     setText(this.caption, moment?.caption ?? [`${film.subject}: ${fate}.`, film.caption].join(" "));
   }
 

@@ -23,20 +23,74 @@ function mathJax() {
   return engine;
 }
 
-export async function setTex(node, tex) {
-  if (node.dataset.tex === tex) return;
-  node.dataset.tex = tex;
-  if (!typeset.has(tex)) {
+// TeX can ask for links, styles and classes. Of its picture only shapes and letters are kept.
+const ELEMENTS = /^(svg|defs|use|g|path|rect|line|polygon|ellipse|text)$/;
+const ATTRIBUTES = /^(d|transform|[cr]?[xy][12]?|width|height|viewBox|points|fill|stroke[\w-]*|font-(size|style|weight)|data-(c|mml-node))$/;
+
+function inert(node) {
+  for (const child of [...node.children]) inert(child);
+  if (!ELEMENTS.test(node.localName)) return node.replaceWith(...node.children);
+  for (const { name, value } of [...node.attributes]) {
+    const isGlyph = /^(id|xlink:href)$/.test(name) && /^(path|use)$/.test(node.localName);
+    if (!isGlyph && (!ATTRIBUTES.test(name) || (name !== "transform" && /\(|\\/.test(value)))) node.removeAttribute(name);
+  }
+}
+
+const LONG = 48;
+const TOKENS = /\\left(?![a-z])|\\right(?![a-z])|\\[a-zA-Z]+|\\.|[^]/g;
+const DEPTHS = { "{": 1, "}": -1, "(": 1, ")": -1, "\\left": 1, "\\right": -1 };
+// These act on all that follows them, so a formula with one of them stays whole.
+const UNBREAKABLE = /\\(\\|(begin|over|atop|choose|color|def|let|newcommand|rm|bf|it|cal|tag|[a-z]*style)(?![a-z]))/;
+
+// A long formula in pieces that can wrap: cut before its outermost signs, and then within brackets.
+function pieces(tex) {
+  if (tex.length <= LONG || UNBREAKABLE.test(tex)) return [tex];
+  const found = [""];
+  let depth = 0;
+  for (const token of tex.match(TOKENS)) {
+    if (!depth && /^([-+=<>]|\\[lg]eq?)$/.test(token) && /[\w})|]\s*$/.test(found.at(-1))) found.push("{}");
+    depth += DEPTHS[token] ?? 0;
+    found[found.length - 1] += token;
+  }
+  return found.flatMap((piece) => {
+    const [, before, inside, after] = piece.match(/^((?:[^{]|\{[^{}]*\})*?)\\left\((.+)\\right\)(.*)$/) ?? [];
+    if (!(inside?.length > 2 * LONG) || !isBalanced(inside)) return [piece];
+    const parts = pieces(inside);
+    parts[0] = `${before}\\bigl(${parts[0]}`;
+    parts[parts.length - 1] += `\\bigr)${after}`;
+    return parts;
+  });
+}
+
+function isBalanced(tex) {
+  let depth = 0;
+  return tex.match(TOKENS).every((token) => (depth += DEPTHS[token] ?? 0) >= 0) && !depth;
+}
+
+function picture(tex2svg, tex) {
+  const svg = tex2svg(tex, { display: false }).children[0];
+  const { verticalAlign } = svg.style;
+  inert(svg);
+  // A piece that is still too wide shrinks a little, and then scrolls.
+  Object.assign(svg.style, { verticalAlign, minWidth: `calc(0.8 * ${svg.getAttribute("width")})` });
+  return svg;
+}
+
+export async function setTex(node, tex, display = false) {
+  const key = `${display ? "\\displaystyle " : ""}${tex}`;
+  if (node.dataset.tex === key) return;
+  node.dataset.tex = key;
+  if (!typeset.has(key)) {
     node.classList.add("pending");
     const { tex2svg } = await mathJax();
     if (typeset.size > 500) typeset.clear();
-    typeset.set(tex, tex2svg(tex, { display: false }).children[0]);
-    if (node.dataset.tex !== tex) return;
+    typeset.set(key, pieces(tex).map((piece) => picture(tex2svg, display ? `\\displaystyle ${piece}` : piece)));
+    if (node.dataset.tex !== key) return;
   }
   node.classList.remove("pending");
   node.setAttribute("role", "math");
   node.setAttribute("aria-label", tex);
-  node.replaceChildren(typeset.get(tex).cloneNode(true));
+  node.replaceChildren(...typeset.get(key).map((svg) => svg.cloneNode(true)));
 }
 
 // `html` comes from the server's Markdown renderer, which escapes all raw HTML.
@@ -46,6 +100,6 @@ export function setProse(node, html) {
   for (const math of node.querySelectorAll(".math")) {
     const tex = math.textContent;
     math.replaceChildren();
-    setTex(math, math.classList.contains("block") ? `\\displaystyle ${tex}` : tex);
+    setTex(math, tex, math.classList.contains("block"));
   }
 }

@@ -33,6 +33,11 @@ class Truth:
         return self.decay.time[self.rows]
 
     @property
+    def resolution(self) -> Floats:
+        """Smaller distances drown in the mass that has left the grid, or in rounding."""
+        return 30 * abs(1 - self.laws.sum(axis=2)).max(axis=1) + 1e-10
+
+    @property
     def total_variation(self) -> Floats:
         """What P(not met) bounds."""
         return total_variation(self.laws[:, 0], self.laws[:, 1])
