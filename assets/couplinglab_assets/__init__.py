@@ -41,4 +41,5 @@ def script(entry: str) -> str:
 
 @cache
 def styles() -> str:
-    return "\n".join(text(f"styles/{name}.css") for name in ("base", "cards", "layout"))
+    sheets = ("base", "cards", "layout", "screens")
+    return "\n".join(text(f"styles/{name}.css") for name in sheets)

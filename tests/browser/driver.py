@@ -176,6 +176,22 @@ class Tab:
                 self.page.get_by_role("button", name=re.compile(f"^{name}")).last.click()
         return Path(download.value.path())
 
+    def watching_layout(self):
+        """Call it before `open`, to be able to ask for `layout_faults`."""
+        self.context.add_init_script(path=Path(__file__).with_name("layout.js"))
+        return self
+
+    def layout_faults(self, least_height=180, scrolls=False):
+        """What is cut off, overprinted, or a plot too low, once redrawing has had its chance."""
+        options = {"leastHeight": least_height, "scrolls": scrolls}
+        for _ in range(20):
+            self.page.evaluate(TWO_FRAMES)
+            self.page.evaluate("Promise.all(Bokeh.index.roots.map((view) => view.ready))")
+            self.page.evaluate(TWO_FRAMES)
+            if not (faults := self.page.evaluate("layoutFaults", options)):
+                break
+        return faults
+
     def is_moving(self):
         picture = "couplingLab.stage.front.canvas.toDataURL()"
         self.page.evaluate(TWO_FRAMES)

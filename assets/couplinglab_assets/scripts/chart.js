@@ -117,7 +117,7 @@ export class ChartView {
         axis_line_color: colours.line, major_tick_line_color: null, minor_tick_line_color: null, major_tick_out: 0, minor_tick_out: 0,
         major_label_text_color: colours.muted, major_label_text_font_size: `${11.5 * scale}px`, major_label_text_font: font,
         axis_label_text_color: colours.muted, axis_label_text_font_size: `${12 * scale}px`, axis_label_text_font: font,
-        axis_label_text_font_style: "normal", axis_label_standoff: 3,
+        axis_label_text_font_style: "normal", axis_label_standoff: 3, major_label_policy: make("NoOverlap", { min_distance: 2 }),
       }));
       this.grids[name] = make("Grid", { dimension, grid_line_color: colours.grid });
       this.plot.add_layout(axis, side);
@@ -133,7 +133,7 @@ export class ChartView {
     this.view = this.views.get_one(this.plot);
     const painted = () => {
       this.painted = this.drawn;
-      // Ticks thin out on a small frame, so that their labels never touch.
+      // Ticks thin out on a small frame.
       const { width, height } = this.view.frame.bbox;
       for (const [name, room] of [["x", width / 55], ["y", height / 30]]) {
         this.axes[name].ticker.desired_num_ticks = clamp(Math.floor(room / this.look.scale), 3, 5);

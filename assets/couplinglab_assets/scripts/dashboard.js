@@ -13,6 +13,7 @@ import { Notice } from "./notice.js";
 import { Place } from "./place.js";
 import { RoomPart } from "./room.js";
 import { Shelf } from "./shelf.js";
+import { Slide } from "./slide.js";
 import { Stage } from "./stage.js";
 import { loadMathJaxFrom } from "./tex.js";
 import { ViewCards } from "./view.js";
@@ -47,14 +48,13 @@ class Dashboard {
     this.lesson = new LessonCard(server, handlers);
     this.notice = new Notice(server, [this.form, this.lesson.form, this.view.options]);
     this.room = new RoomPart(this);
+    this.slide = new Slide(this);
     root.append(this.header(), this.lesson.el, el("aside.controls", { "aria-label": "Controls" }, this.form.el),
       el("main", {}, this.tabs, this.stage.el, this.decay.el, this.editor.el, this.view.summary, this.view.grid), this.notice.el);
     if (place.embed !== null) root.dataset.embed = place.embed;
 
     guardDoubleClicks(root);
     listenToKeys(setup.standalone ? document : root, root, this.keys());
-    document.addEventListener("fullscreenchange", () => document.fullscreenElement || look.set({ presenting: false }));
-    addEventListener("resize", () => look.set({}));
     model.on("after_render", () => look.set({}));
     server.send("hello", place.greeting());
     for (const [command, values] of place.toRepeat) server.send(command, values);
@@ -77,7 +77,7 @@ class Dashboard {
       button("Save", save, ".quiet"),
       iconButton("sliders", "Show or hide the controls", () => root.classList.toggle("controls-flipped")),
       iconButton("theme", "Light or dark", () => this.switchTheme()),
-      iconButton("present", "Present", () => this.present(), "F"),
+      iconButton("present", "Present", () => this.look.togglePresenting(), "F"),
       el("button.quiet.square", { type: "button", "aria-label": "Help and keys", onclick: () => helpMenu(root) }, "?"));
   }
 
@@ -86,7 +86,7 @@ class Dashboard {
     const forth = () => (lesson.lesson ? lesson.go(1) : stage.step());
     const back = () => (lesson.lesson ? lesson.go(-1) : stage.reset());
     return {
-      ...playbackKeys(stage), s: () => stage.step(), n: () => server.send("next_pair"), f: () => this.present(), a: () => lesson.toggleAnswer(),
+      ...playbackKeys(stage), s: () => stage.step(), n: () => server.send("next_pair"), f: () => this.look.togglePresenting(), a: () => lesson.toggleAnswer(),
       pagedown: forth, arrowright: forth, pageup: back, arrowleft: back, "ctrl+z": () => server.send("undo"),
     };
   }
@@ -97,6 +97,7 @@ class Dashboard {
     for (const [name, data] of news) this.show(name, data);
     if (channels.role) room.show(channels.role, place.kept.get("own") !== null);
     if (isAbout("role", "clock", "film")) room.follow();
+    if (isAbout("state", "lesson", "view")) this.slide.arrange();
     this.editor.undo.disabled = !place.kept.get("undo")?.length;
     this.markStale();
     // While a change is being checked, the state is of a place that is being left.
@@ -170,6 +171,9 @@ class Dashboard {
     }
     this.shownTabs = tabs;
     for (const tab of this.tabs.children) tab.setAttribute("aria-current", tab.dataset.view === state.view);
+    // On a phone the tabs scroll sideways.
+    if (state.view !== this.shownView) this.tabs.scrollLeft = this.tabs.querySelector("[aria-current=true]").offsetLeft - this.tabs.clientWidth / 3;
+    this.shownView = state.view;
   }
 
   showDecay(decay) {
@@ -195,14 +199,6 @@ class Dashboard {
   switchTheme() {
     this.look.set({ theme: this.look.theme === "dark" ? "light" : "dark" });
     this.place.keepTheme(this.look.theme);
-  }
-
-  present() {
-    const presenting = !this.look.presenting;
-    this.root.classList.remove("controls-flipped");
-    this.look.set({ presenting });
-    if (presenting) this.root.requestFullscreen?.().catch(() => {});
-    else if (document.fullscreenElement) document.exitFullscreen();
   }
 
   // A notebook's kernel is silent whenever it runs a cell, so silence there is no loss.

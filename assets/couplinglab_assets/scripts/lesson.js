@@ -22,8 +22,8 @@ export class LessonCard {
     this.steps = el("select", { "aria-label": "Step", onchange: () => server.send("open_lesson", { course: this.lesson.course, step: this.steps.selectedIndex }) });
     this.body = el(".scroll", { tabindex: 0 }, this.title, this.text, this.taskBox, this.form.el, this.answer);
     this.el = el("section.card.lesson", { "aria-label": "Lesson" },
-      el("header", {}, this.course, this.reset, iconButton("close", "Leave the course", () => server.send("leave_lesson"))),
-      this.body, el(".row.steps", {}, this.back, this.steps, this.forth));
+      el("header", {}, this.course, iconButton("close", "Leave the course", () => server.send("leave_lesson"))),
+      this.body, el(".row.steps", {}, this.back, this.steps, this.reset, this.forth));
   }
 
   go(by) {

@@ -8,6 +8,15 @@ export class Look {
     this.calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
     const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
     this.set({ theme: theme in palette ? theme : preferred, presenting: false });
+    document.addEventListener("fullscreenchange", () => document.fullscreenElement || this.set({ presenting: false }));
+    addEventListener("resize", () => this.set({}));
+  }
+
+  togglePresenting() {
+    this.root.classList.remove("controls-flipped");
+    this.set({ presenting: !this.presenting });
+    if (this.presenting) this.root.requestFullscreen?.().catch(() => {});
+    else if (document.fullscreenElement) document.exitFullscreen();
   }
 
   set(changes) {

@@ -2,6 +2,8 @@
 
 import { DecayCard } from "./decay.js";
 import { el } from "./dom.js";
+import { locate } from "./film.js";
+import { listenToKeys, playbackKeys } from "./keys.js";
 import { Look } from "./look.js";
 import { Stage } from "./stage.js";
 import { unpack } from "./wire.js";
@@ -12,7 +14,13 @@ const style = new Look(page, recorded.palette, new URLSearchParams(location.sear
 const decayCard = new DecayCard(style, null);
 const stageCard = new Stage(style, null, (time) => decayCard.moveCursor(time));
 let featured = 0;
-stageCard.player.onEnd = () => stageCard.load(recorded.films[++featured % recorded.films.length]);
+const nextPair = () => stageCard.load(recorded.films[++featured % recorded.films.length]);
+stageCard.player.onEnd = nextPair;
+
+function stepOneFrame() {
+  const { film, time } = stageCard.player;
+  stageCard.control({ playing: false, time: film.times[locate(film.times, time)[0] + 1] });
+}
 
 decayCard.el.append(el("p.caption", {}, recorded.reason));
 page.querySelector("main").append(stageCard.el, decayCard.el);
@@ -21,4 +29,9 @@ stageCard.showTally(recorded.decay.shares);
 stageCard.alert.hidden = !recorded.decay.blow_up;
 stageCard.alert.textContent = recorded.decay.blow_up;
 decayCard.show(recorded.decay);
+const rewind = () => stageCard.reset();
+listenToKeys(document, page, {
+  ...playbackKeys(stageCard), n: nextPair, f: () => style.togglePresenting(),
+  s: stepOneFrame, pagedown: stepOneFrame, arrowright: stepOneFrame, pageup: rewind, arrowleft: rewind,
+});
 window.couplingLab = { stage: stageCard, decay: decayCard };

@@ -13,13 +13,13 @@ export class ViewCards {
     this.facts = el("dl.facts");
     this.actions = el(".row");
     this.progress = el("progress.thin", { max: 1, "aria-label": "Progress of this view" });
-    this.stop = button("Stop", () => server.send("stop_view"), ".quiet");
+    this.stop = button("Stop", () => server.send("stop_view"), ".quiet.stop");
     this.table = button("CSV", () => server.send("export", { format: "csv", chart: 0 }), ".quiet");
     const set = (key, value) => server.drag("set_option", { key, value });
     this.options = new Form({ change: set, begin() {}, end() {} });
     this.summary = el("section.card.summary", { "aria-label": "About this view" },
-      el("header", {}, this.heading, this.actions, this.table, this.stop),
-      el(".scroll", { tabindex: 0 }, this.text, this.facts), this.options.el, this.progress);
+      el("header", {}, this.heading, this.stop, this.actions, this.table),
+      el(".scroll", {}, this.text, this.facts), this.options.el, this.progress);
     this.grid = el(".charts");
   }
 
@@ -44,6 +44,8 @@ export class ViewCards {
     if (frame.subject !== this.subject) return;
     this.shownSubject = frame.subject;
     setProse(this.text, frame.html);
+    // Without charts the words say why, so that even Present shows them.
+    this.text.classList.toggle("alone", !frame.charts.length);
     this.facts.replaceChildren(...frame.facts.map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))));
     const actions = JSON.stringify(frame.actions);
     if (actions !== this.shownActions) this.actions.replaceChildren(...frame.actions.map((label) => button(label, () => this.server.send("act", { label }))));
