@@ -73,16 +73,17 @@ def _least_energy(potential: Potential, dimension: int, shown: Floats) -> Floats
     low = low[:: 1 + len(low) // 64]
     nearest = ((low[:, :axes] ** 2).sum(axis=1) - 2 * shown @ low[:, :axes].T).argmin(axis=1)
     rest, steps = low[nearest, axes:], np.full((len(shown), 1), 0.1)
-    energy, slope = at(rest)
+    first, slope = at(rest)
+    energy = first
     for _ in range(_DESCENT_STEPS):
         tried = rest - steps * slope
         new_energy, new_slope = at(tried)
-        better = (new_energy < energy)[:, None]
-        # Barzilai and Borwein's step, which fits the curvature along the last move.
+        # Barzilai and Borwein's step fits the last move's curvature. It is fast if it may climb.
+        taken = (new_energy < first)[:, None]
         bend = (slope * (slope - new_slope)).sum(axis=1, keepdims=True)
         fitted = np.where(bend > 0, (slope**2).sum(axis=1, keepdims=True) / bend, 2.0)
-        steps *= np.where(better, fitted, 0.25)
-        rest, slope = np.where(better, tried, rest), np.where(better, new_slope, slope)
+        steps *= np.where(taken, fitted, 0.25)
+        rest, slope = np.where(taken, tried, rest), np.where(taken, new_slope, slope)
         energy = np.minimum(energy, new_energy)
     return energy
 

@@ -2,15 +2,18 @@
 
 import pytest
 
-from couplinglab import decay, simulate
-from couplinglab_app.lessons import Step, broken_claims, built_in_courses
-from couplinglab_app.page.payloads import lab_facts
+from couplinglab_app.lessons import Step, broken_claims, built_in_courses, filled
+from couplinglab_app.lessons.facts import facts_gradually
+from couplinglab_app.lessons.words import holds, words_for
 from couplinglab_app.views.base import VIEWS
 
 STEPS = {step.title: step for course in built_in_courses().values() for step in course.steps}
 LOWERED = [[0, 0.2], [0.7, 1.5], [1.3, 2], [1.9, 1.7], [2.6, 0.9], [3.6, 0.4], [4.8, 0]]
 # A step's title, the task's changes to the scenario or to "view." options, and what follows.
 TASKS = [
+    ("A race between couplings", {"view.show": "paths"}, {"reflection_met": 0.0}),
+    ("A chain is not a diffusion", {"f": "optimal"}, {"rate": [0.212, 0.214]}),
+    ("Choosing the refresh rate", {"sampler": "mala"}, {"acceptance": [0.3, 1]}),
     ("Give them the same kicks", {"potential": "double-well"}, {"status": "none"}),
     ("How to meet in one step", {"view.gap": 3}, {"meeting_chance": [0.1, 0.15]}),
     ("Bend the ruler", {"f": "optimal"}, {"rate": [0.21, 0.213]}),
@@ -51,20 +54,49 @@ TASKS = [
     ),
     ("Capping the bounce rate", {"rate_cap": 3}, {"error": [0, 1e-3]}),
 ]
+# What the card must say once a task is done, and what it must no longer say.
+CARDS = [
+    ("Give them the same kicks", "does not close every gap", "In a bowl"),
+    ("When the walls are too steep", "So **0** of its", "make the mean infinite"),
+    ("Heavy tails need a weight", "sinks as we look", "Without $V$"),
+    ("Two swarms", "no rate is proved", "That leaves"),
+    ("Why refresh at all?", "bounces change", "never comes closer"),
+    ("At unit speed, look twice", "the trick fails", "the same trick works"),
+    ("Coming back from far away", "it fails", "falls in every direction"),
+    ("Choosing the refresh rate", "step sizes of MALA", "refresh rates"),
+]
 
 
 def test_every_view_has_a_step():
     assert {step.view for step in STEPS.values()} == {"", *VIEWS}
 
 
-@pytest.mark.parametrize(("title", "changes", "claims"), TASKS, ids=[task[0] for task in TASKS])
-def test_a_task_turns_out_as_its_answer_says(title, changes, claims):
-    step = STEPS[title]
+def after(step, changes):
     options = {key[5:]: value for key, value in changes.items() if key.startswith("view.")}
     scenario = step.scenario.replace({key: changes[key] for key in changes if "view." not in key})
-    if step.view:
-        facts = VIEWS[step.view].final(scenario, **{**step.options, **options}).facts
-    else:
-        facts = lab_facts(decay(simulate(scenario)))
-    assert set(claims) <= set(facts)
-    assert broken_claims(Step(title, scenario, claims=claims), facts) == []
+    *_, facts = facts_gradually(scenario, step.view, {**step.options, **options})
+    return scenario, facts
+
+
+@pytest.mark.parametrize("title", [title for title, step in STEPS.items() if step.done])
+def test_a_task_turns_out_as_its_answer_says_and_its_card_stays_true(title):
+    step, reached = STEPS[title], set()
+    for changes, claims in (task[1:] for task in TASKS if task[0] == title):
+        scenario, facts = after(step, changes)
+        assert broken_claims(Step(title, scenario, claims=claims), facts) == []
+        words = words_for(step, scenario, facts)
+        assert words, changes
+        card = filled(words.text + words.task + words.answer, facts)
+        assert "…" not in card
+        assert "**none**" not in filled(words.text + words.answer, facts)
+        for says, no_longer in (each[1:] for each in CARDS if each[0] == title):
+            assert says in card and no_longer not in card
+            assert no_longer in step.text
+        assert ("this $f$, Eberle's" in card) <= (scenario.metric.f == "eberle")
+        reached |= {i for i, when in enumerate(step.done) if holds(step, when, scenario, facts)}
+    assert len(reached) == len(step.done)
+
+
+def test_every_step_with_something_to_change_knows_when_that_is_done():
+    assert {task[0] for task in TASKS} == {title for title, step in STEPS.items() if step.done}
+    assert all(step.done for step in STEPS.values() if step.controls)

@@ -20,6 +20,8 @@ def test_every_step_shows_what_it_claims(visit, name):
         assert step.task, step.title
         assert tab.read("channels.lesson.broken_claims") == [], step.title
         assert tab.read("channels.lesson.step") == index
+        assert not tab.read("channels.lesson.done"), step.title
+        assert "blockquote" not in tab.read("channels.lesson.text"), step.title
         assert tab.page.locator(".lesson .scroll").evaluate(FITS), step.title
         tab.read("lesson.answer.open = true")
         tab.assert_text_is_typeset(".lesson .scroll")

@@ -44,7 +44,7 @@ def _meets(value: Any, condition: Any) -> bool:
     if isinstance(value, tuple):
         return list(value) == condition or (len(value) == 1 and _meets(value[0], condition))
     if value is None or (isinstance(value, float) and math.isnan(value)):
-        value = "none"
+        return condition in (None, "none") or (isinstance(condition, list) and "none" in condition)
     if not isinstance(condition, list):
         return bool(value == condition)
     if condition and all(isinstance(each, Real) for each in (value, *condition)):
