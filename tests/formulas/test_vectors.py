@@ -7,6 +7,7 @@ from scipy import integrate
 from scipy.special import logsumexp
 
 from couplinglab import InputError, Scenario, simulate
+from couplinglab.engine import jit
 from couplinglab.formulas.parser import parse
 from couplinglab.formulas.vocabulary import FormulaError
 from couplinglab.potentials.typed import Typed
@@ -101,6 +102,7 @@ def test_a_mistake_is_pointed_at(marked):
             "[cot] x",
         ),
         *(r"\operatorname{[erfc]} x", r"\mathrm{[sgn]}\,x", "[Phi](2x)", "[whatever](x - 1)"),
+        *("[erf]x", "x^2 + [sigmoid]"),
     ],
 )
 def test_another_function_is_refused_by_name(marked):
@@ -141,6 +143,12 @@ def test_one_kernel_gives_values_and_gradients_in_every_dimension(text):
         np.testing.assert_allclose(gradient, slopes, rtol=1e-10, atol=1e-12)
     assert potential.field(2).address == potential.field(1000).address
     assert potential.least_dimension == (1 if "logsumexp" in text else 2)
+
+
+def test_loops_also_run_when_another_process_compiles_them(monkeypatch):
+    monkeypatch.setattr(jit, "is_favoured", lambda: False)
+    energy, gradient = Typed(formula="sum(x^6)^2").evaluate([1.0, 2.0])
+    assert (energy, *gradient) == (65**2, 2 * 65 * 6, 2 * 65 * 6 * 32)
 
 
 def test_logsumexp_over_the_coordinates_holds_far_out():

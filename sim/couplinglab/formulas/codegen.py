@@ -18,8 +18,8 @@ from couplinglab.formulas.sums import coordinate
 IMPORTS = [
     "import math",
     "from math import inf, nan",
-    "import numpy as np",
     "from couplinglab.engine import elementary",
+    "from couplinglab.formulas.scratch import floats_on_stack",
 ]
 _EACH_LANE = f"for lane in range({LANES}):"
 
@@ -105,7 +105,7 @@ def _with_loops(
         each=_EACH_LANE,
         energy="energy[lane]",
     )
-    start = [f"cells = np.empty({cell_count(energy) * LANES})", _EACH_LANE]
+    start = [f"cells = floats_on_stack({cell_count(energy) * LANES})", _EACH_LANE]
     return [*start, f"    energy[{LANES} + lane] = 0.0", *looped(energy, dialect, sliders)]
 
 

@@ -14,6 +14,9 @@ from couplinglab.engine.field import SIGNATURE
 from couplinglab.engine.jit import FLAGS, LANES, callback
 from couplinglab.errors import InputError
 
+# Their functions are known by name. Numba has its own versions, and does not read their code.
+_LIBRARIES = {"numpy", "scipy", "numba"}
+
 
 def compile_field(energy: Any, gradient: Any) -> Any:
     """The function of a Field that calls `energy` and `gradient` at each point of a block."""
@@ -56,24 +59,44 @@ def compile_field(energy: Any, gradient: Any) -> Any:
 
 def ingredients(thing: Any, seen: set[int]) -> Iterator[Any]:
     """All that decides what a function computes: its code, and the values that the code names."""
-    thing = getattr(thing, "py_func", thing)
+    if callable(thing) and not isinstance(thing, types.FunctionType):
+        # Numba and NumPy wrap functions in objects whose repr is an address.
+        thing = getattr(thing, "__wrapped__", thing)
     if isinstance(thing, tuple):
         yield len(thing)
         for entry in thing:
             yield from ingredients(entry, seen)
+    elif isinstance(thing, frozenset):
+        yield sorted(map(repr, thing))
+    elif isinstance(thing, types.ModuleType):
+        yield thing.__name__
     elif isinstance(thing, types.CodeType):
         yield from ingredients((thing.co_code, thing.co_names, thing.co_consts), seen)
-    elif isinstance(thing, types.FunctionType):
-        if id(thing) not in seen:
-            seen.add(id(thing))
-            names = list(_names(thing.__code__))
-            values = [cell.cell_contents for cell in thing.__closure__ or ()]
-            values += [thing.__globals__[name] for name in names if name in thing.__globals__]
-            modules = [vars(value) for value in values if isinstance(value, types.ModuleType)]
-            values += [module[name] for module in modules for name in names if name in module]
-            yield from ingredients((thing.__code__, thing.__defaults__, *values), seen)
-    else:
+    elif not isinstance(thing, types.FunctionType):
         yield thing
+    elif _is_a_library(thing.__module__ or ""):
+        yield f"{thing.__module__}.{thing.__qualname__}"
+    elif id(thing) not in seen:
+        seen.add(id(thing))
+        yield from ingredients((thing.__code__, thing.__defaults__, *_named_values(thing)), seen)
+
+
+def _is_a_library(module: str) -> bool:
+    return module.partition(".")[0] in _LIBRARIES
+
+
+def _named_values(function: types.FunctionType) -> list[Any]:
+    names = list(_names(function.__code__))
+    values = [cell.cell_contents for cell in function.__closure__ or ()]
+    values += [function.__globals__[name] for name in names if name in function.__globals__]
+    opened: set[types.ModuleType] = set()
+    # The list grows as it is read, so that package.module.data is reached.
+    for value in values:
+        if isinstance(value, types.ModuleType) and value not in opened:
+            opened.add(value)
+            if not _is_a_library(value.__name__):
+                values += [vars(value)[name] for name in names if name in vars(value)]
+    return values
 
 
 def _names(code: types.CodeType) -> Iterator[str]:

@@ -24,7 +24,7 @@ _COMMANDS = {
     **{"{": "(", "}": ")", "langle": "⟨", "rangle": "⟩", "div": "/", "coloneqq": "="},
 }
 _DECORATION = re.compile(
-    r"\\(?:begin|end|label|tag)\{[^{}]*\}|\\(?:left|right)\.|[$~]|&(?=\s*[-+=\\])"
+    r"\\(?:begin|end|label|tag)\{[\w:.* -]*\}|\\(?:left|right)\.|[$~]|&(?=\s*[-+=\\])"
 )
 _WORD_IN_A_FONT = re.compile(
     rf"\\(operatorname\*?|{'|'.join(_FONTS.split())})\s*\{{\s*(\\?[A-Za-z0-9]+)\s*\}}"

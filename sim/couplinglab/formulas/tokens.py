@@ -13,6 +13,7 @@ from couplinglab.formulas.vocabulary import (
     FUNCTIONS,
     GREEK,
     OTHER_FUNCTIONS,
+    SPECIAL_FUNCTIONS,
     FormulaError,
     unknown_function,
 )
@@ -120,6 +121,9 @@ def _names(word: str, match: re.Match[str], text: str) -> Iterator[Token]:
     sliders = [name for name in sliders if name not in (*FUNCTIONS, "pi")]
     after = match.string[match.end() :]
     called = after.lstrip().startswith("(")
+    for stem in (word, re.sub(r"(?:[xyz]|x_?\d+)$", "", word)):
+        if stem.lower() in SPECIAL_FUNCTIONS:
+            raise unknown_function(stem, text, match.start())
     if word.lower() in OTHER_FUNCTIONS and _ARGUMENT.match(after):
         raise unknown_function(word, text, match.start())
     if called and word in ("gamma", "Gamma", "zeta", "Phi", "Psi", "Theta"):

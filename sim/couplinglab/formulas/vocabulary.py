@@ -13,17 +13,22 @@ FUNCTIONS = {
     **{"minimum": "min", "maximum": "max"},
 }
 _CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc")
-_OTHERS = """
+_SPECIAL = """
     erf erfc erfi erfcx erfinv lgamma lngamma loggamma gammaln digamma trigamma polygamma betaln
-    sigmoid logsigmoid expit logit logistic probit softmax softmin softsign logaddexp lse logcosh
-    relu elu gelu selu silu swish huber hinge sign sgn signum heaviside step floor ceil round trunc
-    frac mod clip clamp sinc cosec arctg ctg tg sh ch th lg expm1 exp2 exp10 cbrt sqr square hypot
-    prod product cumsum cumprod diff mean avg average median var std trace tr det inv inner outer
-    bessel besseli besselj besselk airy lambertw factorial binom pdf cdf logpdf dnorm pnorm xlogy
+    sigmoid logsigmoid expit logit logistic probit softmax softmin softsign logaddexp logcosh relu
+    elu gelu selu silu sgn signum heaviside trunc sinc cosec arctg ctg expm1 exp2 exp10 cbrt sqr
+    hypot prod cumsum cumprod bessel besseli besselj besselk airy lambertw factorial binom pdf cdf
+    logpdf dnorm pnorm xlogy
 """
-# Any word before a bracket is refused. These are also refused before a bare argument.
+_NOUNS = """
+    mean avg average median var std trace tr det inv inner outer diff product square sign step floor
+    ceil round frac mod clip clamp huber hinge swish lse tg sh ch th lg
+"""
+SPECIAL_FUNCTIONS = set(_SPECIAL.split())
+# Any word before a bracket is refused. These could be sliders, but not before a bare argument.
 OTHER_FUNCTIONS = {
-    *_OTHERS.split(),
+    *SPECIAL_FUNCTIONS,
+    *_NOUNS.split(),
     *(arc + name + h for arc in ("", "a", "ar", "arc") for name in _CIRCULAR for h in ("", "h")),
 } - set(FUNCTIONS)
 FRACTIONS = tuple("½⅓⅔¼¾")

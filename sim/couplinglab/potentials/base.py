@@ -47,7 +47,7 @@ class Potential(Settings):
     aliases: ClassVar[tuple[str, ...]] = ()
     menu_order: ClassVar[int]
     # Default starting points, cut to the dimension.
-    starts: ClassVar[tuple[tuple[float, ...], ...]] = ((-1.0, 0.6), (1.0, -0.4))
+    starts: tuple[tuple[float, ...], ...] = ((-1.0, 0.6), (1.0, -0.4))
     # True where U is infinite outside a region, so that a gradient step cannot follow it.
     has_walls: ClassVar[bool] = False
     # Built-in potentials are known to confine, and are few enough to keep compiled on disk.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pickle
 import types
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -23,6 +24,8 @@ from couplinglab.settings import Key, read_number
 # Beyond this a search for the worst pair of points cannot be trusted to find it.
 _SEARCHABLE = 3
 _PROBES = 4
+# Where U is undefined, a probe comes closer by each of these in turn.
+_CLOSER = 10.0 ** -np.arange(16)
 
 
 class PythonPotential(Potential):
@@ -30,7 +33,8 @@ class PythonPotential(Potential):
 
     Numba compiles both at once. They may use arrays from around them, which must not change
     afterwards. Two potentials are equal if their code and those arrays are. The gradient is
-    checked against differences of U around `near`, the origin by default.
+    checked against differences of U around `near`, the origin by default. Chains start there too,
+    if U is undefined at the usual starts.
 
     `hessian_bounds` = (m, L) declares that the Hessian's eigenvalues lie in [m, L] everywhere.
     `certify` takes that on trust, beyond a check at a few points. Without it there is no rate in
@@ -55,8 +59,8 @@ class PythonPotential(Potential):
         dimension = read_number("dimension", dimension, (1, 1000), whole=True)
         functions = _plain("energy", energy), _plain("gradient", gradient)
         bounds = None if hessian_bounds is None else _read_bounds(hessian_bounds)
-        probes = _probes(near, dimension)
-        _try_in_python(*functions, probes[0])
+        centre = _read_near(near, dimension)
+        _try_close_to(centre, *functions)
         parts = list(ingredients((*functions, dimension, bounds), set()))
         super().__init__(code=fingerprint(parts))
         self.dimension, self.hessian_bounds = dimension, bounds
@@ -64,8 +68,13 @@ class PythonPotential(Potential):
         data = {id(part): part.size for part in parts if isinstance(part, np.ndarray)}
         self.weight = 4 + sum(data.values()) / dimension
         self._functions = functions
+        self.near, self.reach = centre, self._reach_around(centre)
+        probes = self._probes(centre, self.reach, np.geomspace(0.01, 0.3, _PROBES))
         self._check_gradient(probes)
         self._check_bounds(probes)
+        usual = np.pad(Potential.starts, ((0, 0), (0, dimension)))[:, :dimension]
+        if not self._is_defined(usual).all():
+            self.starts = tuple(map(tuple, probes[-2:].tolist()))
 
     @property
     def least_dimension(self) -> int:
@@ -106,60 +115,92 @@ class PythonPotential(Potential):
             " potential given as code. Declare its hessian_bounds to get a rate."
         )
 
-    def mode(self, start: Any = 0.0) -> Floats:
-        """A local minimum of U, reached from `start`."""
+    def mode(self, start: Any = None) -> Floats:
+        """A local minimum of U, reached from `start` or else from `near`."""
         from scipy.optimize import minimize
 
-        first = np.zeros(self.dimension) + start
-        return minimize(self.evaluate, first, jac=True, method="L-BFGS-B").x
+        first = self.near if start is None else np.zeros(self.dimension) + start
+        # The first step has length 1, so it is measured in units that keep it where U is defined.
+        units = self._reach_around(first) / 2
 
-    def curvature_at_mode(self, start: Any = 0.0) -> float:
+        def scaled(z: Floats) -> tuple[Floats, Floats]:
+            energy, gradient = self.evaluate(first + units * z)
+            return energy, units * gradient
+
+        return first + units * minimize(scaled, 0 * first, jac=True, method="L-BFGS-B").x
+
+    def curvature_at_mode(self, start: Any = None) -> float:
         """The Hessian's largest norm close to `mode(start)`."""
-        offsets = 1e-3 * np.random.default_rng(0).normal(size=(8, self.dimension))
-        return steepest_curvature(self, self.mode(start) + offsets)
+        mode = self.mode(start)
+        probes = self._probes(mode, self._reach_around(mode), np.full(8, 1e-3))
+        return steepest_curvature(self, probes)
+
+    def _is_defined(self, points: Floats) -> Any:
+        energies, gradients = self.evaluate(points)
+        return np.isfinite(energies) & np.isfinite(gradients).all(axis=-1)
+
+    def _reach_around(self, centre: Floats) -> Floats:
+        """How far each coordinate can move both ways, up to 1, with U still defined."""
+        reach, unknown = np.ones(self.dimension), np.arange(self.dimension)
+        for size in _CLOSER if self._is_defined(centre) else ():
+            shifts = size * np.eye(self.dimension)[unknown]
+            fits = self._is_defined(np.stack([centre + shifts, centre - shifts])).all(axis=0)
+            reach[unknown[fits]], unknown = size, unknown[~fits]
+            if not len(unknown):
+                break
+        return reach
+
+    def _probes(self, centre: Floats, reach: Floats, sizes: Floats) -> Floats:
+        """Random points around `centre`, each as far out as its size and U's domain allow."""
+        noise = np.random.default_rng(0).normal(size=(len(sizes), self.dimension))
+        offsets = noise * reach * sizes[:, None]
+        tried = centre + _CLOSER[:5, None, None] * offsets
+        return tried[self._is_defined(tried).argmax(axis=0), np.arange(len(sizes))]
 
     def _check_gradient(self, probes: Floats) -> None:
         for x in probes:
             energy, gradient = self.evaluate(x)
             if not (np.isfinite(energy) and np.isfinite(gradient).all()):
                 raise InputError(
-                    f"energy or gradient is not finite at x = {quoted(x.round(4).tolist())}."
+                    f"energy or gradient is not finite at x = {_shown(x)}."
                     " Pass near, a point around which both are."
                 )
             # The scale of x is unknown, so a coordinate passes if any of these steps agrees.
             slopes, errors = [], []
-            for step in (1e-3, 1e-5, 1e-7):
-                shifts = step * np.eye(self.dimension)
+            for step in np.outer((1e-3, 1e-5, 1e-7), self.reach):
+                shifts = np.diag(step)
                 after, before = self.evaluate(np.stack([x + shifts, x - shifts]))[0]
-                slopes.append((after - before) / (2 * step))
+                slopes.append((after - before) / ((x + step) - (x - step)))
                 rounding = 1e-14 * abs(energy) / step + 1e-6 * abs(gradient).max() + 1e-12
                 errors.append(abs(slopes[-1] - gradient) / (1e-3 * abs(gradient) + rounding))
             error = np.nan_to_num(errors, nan=np.inf).min(axis=0)
             if error[i := int(error.argmax())] > 1:
                 raise InputError(
                     f"gradient(x)[{i}] is {gradient[i]:.6g}, but differences of energy give"
-                    f" {slopes[1][i]:.6g}, at x = {quoted(x.round(4).tolist())}. Both must be of"
+                    f" {slopes[1][i]:.6g}, at x = {_shown(x)}. Both must be of"
                     " U, which is minus the log density."
                 )
 
     def _check_bounds(self, probes: Floats) -> None:
         if self.hessian_bounds is None:
             return
-        (least, most), shifts = self.hessian_bounds, 1e-5 * np.eye(self.dimension)
+        (least, most), steps = self.hessian_bounds, 1e-5 * self.reach
+        shifts = np.diag(steps)
         for x in probes:
             after, before = self.evaluate(np.stack([x + shifts, x - shifts]))[1]
-            found = np.linalg.eigvalsh((after - before + (after - before).T) / 4e-5)
+            hessian = (after - before) / (2 * steps[:, None])
+            found = np.linalg.eigvalsh((hessian + hessian.T) / 2)
             slack = 1e-5 * abs(found).max() + 1e-6
             if found[0] < least - slack or found[-1] > most + slack:
                 raise InputError(
                     f"hessian_bounds = ({least:g}, {most:g}) is wrong: at x ="
-                    f" {quoted(x.round(4).tolist())} the eigenvalues run from {found[0]:.6g} to"
+                    f" {_shown(x)} the eigenvalues run from {found[0]:.6g} to"
                     f" {found[-1]:.6g}."
                 )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Numba's pickler sends closures, and functions of a script or notebook, by value.
-        facts = self.dimension, self.hessian_bounds, self.weight
+        facts = self.dimension, self.hessian_bounds, self.weight, tuple(self.near), self.starts
         return _received, (self.code, facts, self._pickled)
 
     @cached_property
@@ -172,9 +213,14 @@ def _received(code: str, facts: tuple[Any, ...], pickled: bytes) -> PythonPotent
     """A potential that was checked where it was made. A worker compiles it once, on first use."""
     potential = PythonPotential.__new__(PythonPotential)
     Potential.__init__(potential, code=code)
-    potential.dimension, potential.hessian_bounds, potential.weight = facts
+    potential.dimension, potential.hessian_bounds, potential.weight, near, potential.starts = facts
+    potential.near = np.array(near)
     potential._functions = pickle.loads(pickled)
     return potential
+
+
+def _shown(x: Floats) -> str:
+    return quoted([float(f"{value:.4g}") for value in x])
 
 
 def _plain(name: str, function: Any) -> Any:
@@ -191,11 +237,19 @@ def _read_bounds(bounds: Any) -> tuple[float, float]:
     return least, read_number("hessian_bounds[1]", bounds[1], (least, 1e12))
 
 
-def _probes(near: Any, dimension: int) -> Floats:
+def _read_near(near: Any, dimension: int) -> Floats:
     if np.shape(near) not in ((), (dimension,)):
         raise InputError(f"near = {quoted(near)} must be one number, or {dimension} of them.")
-    noise = np.random.default_rng(0).normal(size=(_PROBES, dimension))
-    return np.asarray(near, float) + noise * np.geomspace(0.01, 0.3, _PROBES)[:, None]
+    return np.zeros(dimension) + np.asarray(near, float)
+
+
+def _try_close_to(centre: Floats, energy: Any, gradient: Any) -> None:
+    """U need not be defined at `centre` itself, nor far from it."""
+    offset = 0.01 * np.random.default_rng(0).normal(size=len(centre))
+    for size in _CLOSER[:-1]:
+        with suppress(InputError):
+            return _try_in_python(energy, gradient, centre + size * offset)
+    return _try_in_python(energy, gradient, centre)
 
 
 def _try_in_python(energy: Any, gradient: Any, x: Floats) -> None:
