@@ -10,7 +10,7 @@ from couplinglab.tuning.advice import Recommendation
 def interval_phrase(estimate: Estimate) -> str:
     value, low, high = estimate
     if math.isinf(high):
-        return f"at least {low if math.isinf(value) else value:.3g}"
+        return f"{value:.3g} (95% interval from {low:.3g} up)"
     return f"{value:.3g} (95% interval {low:.3g} to {high:.3g})"
 
 
@@ -20,38 +20,37 @@ def estimate_phrase(expectation: Expectation) -> str:
         return "none"
     if not 0 < error < math.inf:
         return f"{value:.4g}"
-    digits = max(1 - math.floor(math.log10(error)), 0)
-    return f"{value:.{digits}f} ± {error:.{digits}f}"
+    last = math.floor(math.log10(error)) - 1
+    if last < -7:
+        digits = max(math.floor(math.log10(abs(value) or error)) - last, 1)
+        return f"{value:.{min(digits, 15)}e} ± {error:.1e}"
+    return f"{value:.{max(-last, 0)}f} ± {error:.{max(-last, 0)}f}"
 
 
-def caveat(mixing: Mixing) -> str:
-    """Why the numbers are not the bound and the unbiased estimate that they stand for, if so."""
-    meetings = mixing.meetings
-    if meetings.diverged:
-        return f"{meetings.diverged:,} of {meetings.pairs:,} pairs blew up, so there is no bound."
-    if meetings.is_trapped:
-        return (
-            "Do not trust this: chains from y0 stay in another basin, which the lagged pairs have"
-            " hardly seen. A longer lag is needed."
-        )
-    if not meetings.censored:
-        return ""
-    biased = " and the estimate is biased" if mixing.expectation else ""
-    return (
-        f"{meetings.censored:,} of {meetings.pairs:,} pairs are censored, so the true bound is"
-        f" higher than this{biased}."
-    )
+def doubts_phrase(mixing: Mixing) -> str:
+    return " ".join(map(str, mixing.doubts))
+
+
+def mixing_time_phrase(mixing: Mixing) -> str:
+    steps = mixing.mixing_steps.value
+    in_steps = f", or {steps:,.0f} step{'s' * (steps != 1)}" if math.isfinite(steps) else ""
+    return interval_phrase(mixing.mixing_time) + in_steps
 
 
 def mixing_rows(mixing: Mixing) -> dict[str, str]:
     own = " to the chain's own equilibrium" if mixing.scenario.sampler == "euler" else ""
-    rows = {
-        "mixing time": f"{interval_phrase(mixing.mixing_time)}: when the bound on total"
-        f" variation{own} falls below 1/4, with lag {mixing.lag:g}"
+    found = mixing.expectation
+    if not mixing.trusted:
+        none = {"mixing time": "none", "estimate": "none" if found else ""}
+        return none | {"why not": doubts_phrase(mixing)}
+    return {
+        "mixing time": f"{mixing_time_phrase(mixing)}: when the bound on total variation{own} falls"
+        f" below 1/4, from {mixing.meetings.pairs:,} pairs with lag {mixing.lag:g}",
+        "estimate": f"E[{found.observable}] = {estimate_phrase(found)} (standard error)"
+        if found
+        else "",
+        "longer lag": mixing.mended,
     }
-    if found := mixing.expectation:
-        rows["estimate"] = f"E[{found.observable}] = {estimate_phrase(found)} (standard error)"
-    return rows | {"warning": caveat(mixing)}
 
 
 def range_phrase(recommendation: Recommendation) -> str:

@@ -5,8 +5,8 @@ from couplinglab.engine.recording import Recording
 from couplinglab.engine.run import simulate, simulate_gradually
 from couplinglab.errors import InputError
 from couplinglab.estimates.bands import Estimate
-from couplinglab.estimates.lagged import pilot_lag
 from couplinglab.estimates.mixing import Mixing, mixing, mixing_gradually
+from couplinglab.estimates.pilot import pilot_lag
 from couplinglab.potentials.python import PythonPotential
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import Certificate, certify

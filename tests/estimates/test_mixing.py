@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from couplinglab import InputError, Mixing, Scenario, mixing, pilot_lag, simulate
+from couplinglab import InputError, Scenario, mixing, pilot_lag, simulate
 from couplinglab.estimates.bands import quantile_estimate
 from couplinglab.estimates.meetings import Meetings
 from couplinglab.estimates.quadrature import exact_values
@@ -47,7 +47,7 @@ def test_the_bound_lies_above_the_exact_distance(sampler, lag):
     exact = exact_values(result).total_variation
     # On this well the bound is all but sharp, so its noise must be allowed for: 3.5 errors.
     allowance = 1.8 * (result.band[1] - result.tv_bound)
-    assert result.meetings.is_complete and (result.tv_bound + allowance >= exact).all()
+    assert result.trusted and (result.tv_bound + allowance >= exact).all()
     assert allowance.max() < 0.25
     if not lag:
         assert result.mixing_time.value < 1.5 * result.time[np.argmax(exact < 0.25)]
@@ -88,7 +88,7 @@ def test_results_depend_on_neither_threads_nor_the_way_they_are_run():
     scenario = LINE.replace(lag=10, duration=80, pairs=1500)
     one, three = (mixing(scenario, "x", threads=n) for n in (1, 3))
     assert np.array_equal(one.expectation.samples, three.expectation.samples)
-    assert np.array_equal(Mixing.of(simulate(scenario)).tv_bound, one.tv_bound)
+    assert np.array_equal(simulate(scenario).meeting_times, one.meetings.followed)
     assert list(one.to_pandas()) == ["time", "tv_bound", "tv_bound_low", "tv_bound_high"]
 
 
@@ -114,12 +114,12 @@ def test_lost_pairs_leave_no_bound_and_no_estimate():
 
 def test_a_chain_that_never_moves_has_not_mixed():
     result = mixing(LINE.replace(sampler="mala", step_size=1e4, x0=0.5, lag=3e4, pairs=200))
-    assert math.isinf(result.mixing_time.value)
+    assert math.isinf(result.mixing_time.value) and result.doubts[0].kind == "frozen"
 
 
 def test_pairs_that_never_leave_one_well_have_not_mixed():
     result = mixing(LINE.replace(barrier=20, step_size=0.005, lag=5, pairs=128))
-    assert result.meetings.met.all() and result.meetings.is_trapped
+    assert result.meetings.met.all() and result.doubts[0].kind == "missed basin"
     assert math.isinf(result.mixing_time.value)
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.signal import lfilter
 
 from couplinglab import Scenario, mixing, tune
-from couplinglab.tuning.trial import correlation_lengths
+from couplinglab.tuning.correlation import correlation_lengths
 
 GAUSSIAN = Scenario(potential={"name": "gaussian", "stiffness": 1}, x0=0, y0=0, start_spread=1)
 # Biswas and Jacob's 2022 erratum to Figure 5 of Biswas, Jacob and Vanetti (2019).

@@ -45,7 +45,7 @@ def test_points_that_blow_up_or_do_not_meet_are_never_recommended():
     quartic = Scenario(potential="quartic", pairs=256)
     sweep = quick(quartic, values=[0.02, 0.3], bias_tolerance=1e6)
     assert sweep.recommended == 0.02 and sweep.points[1]["blown_up"].value > 0.5
-    sweep = quick(MALA.replace(coupling="synchronous"), values=[0.1, 0.2], objective="ess")
+    sweep = quick(MALA.replace(coupling="synchronous"), values=[0.1, 0.2])
     assert sweep.recommended is None and "never meet" in sweep.recommendation.reason
     assert [row["censored"] for row in sweep.rows()] == [1, 1]
 
@@ -63,7 +63,7 @@ def test_a_chosen_range_grows_until_it_holds_the_best():
 def test_two_keys_and_whole_numbers():
     sweep = quick(MALA.replace(pairs=128), ["step-size", "dimension"], [[0.1, 0.3], [3, "1"]])
     assert [point.value for point in sweep.points] == [(0.1, 1), (0.1, 3), (0.3, 1), (0.3, 3)]
-    assert sweep.recommended in [point.value for point in sweep.points]
+    assert sweep.recommended is None and "study" in sweep.recommendation.reason
 
 
 def test_tables_hold_each_points_scenario(tmp_path):

@@ -1,7 +1,6 @@
 """The Mixing and Tune views, and the commands that match them."""
 
 import json
-import math
 import socket
 
 import pytest
@@ -75,7 +74,7 @@ def test_awkward_scenarios_end_with_charts(changes):
     frame = VIEWS["mixing"].final(scenario)
     assert frame.progress == 1 and frame.charts
     if frame.facts["diverged"] or frame.facts["censored"] == frame.facts["pairs"]:
-        assert math.isinf(frame.facts["mixing_time"])
+        assert frame.facts["mixing_time"] is None
     assert next(filter(None, VIEWS["tune"].draw(scenario, VIEWS["tune"].options()))).charts
 
 
@@ -89,7 +88,8 @@ def test_run_reports_the_bound_and_an_estimate(capsys):
     estimate = printed_json(capsys, *words, "--observable", "x^2")["estimate"]
     assert abs(estimate["value"] - 0.89491) < 3.5 * estimate["standard_error"]
     result = printed_json(capsys, *words, "--set", "lag=1", "--set", "coupling=synchronous")
-    assert result["mixing_time"] is None and "censored" in result["mixing_warning"]
+    assert result["mixing_time"] is None and "never meet" in result["mixing_warning"]
+    assert not result["trusted"] and len(result["doubts"]) == 1
 
 
 def test_tune_prints_a_table_and_writes_csv(capsys, tmp_path):

@@ -9,25 +9,31 @@ from couplinglab.estimates.lagged import step_of
 from couplinglab.estimates.meetings import MIXED
 from couplinglab.estimates.mixing import Expectation, Mixing
 from couplinglab.estimates.quadrature import Exact
-from couplinglab_app.charts.chart import Band, Bars, Chart, Layer, Line, Rule
+from couplinglab_app.charts.chart import Band, Bars, Chart, Colour, Layer, Line, Rule
 
 
 def mixing_charts(mixing: Mixing, exact: Exact | None = None) -> list[Chart]:
     """The bound, the meeting times behind it and any estimate, beside the `exact` values."""
     charts = [_bound(mixing, exact), _meeting_times(mixing)]
     if mixing.expectation and not mixing.meetings.diverged:
-        charts.append(_estimate(mixing.expectation, exact))
+        charts.append(_estimate(mixing, mixing.expectation, exact))
     return charts
+
+
+def _untrusted(mixing: Mixing, label: str) -> tuple[str, Colour]:
+    return (label, "warning") if mixing.progress == 1 else ("not yet checked", "neutral")
 
 
 def _bound(mixing: Mixing, exact: Exact | None) -> Chart:
     meetings, time, (low, high) = mixing.meetings, mixing.time, mixing.band
     limits = 0.5 / max(min(meetings.pairs, 500), 10), 2.0
-    layers: list[Layer] = [Band(time, low, np.minimum(high, limits[1]), "", "bound")]
-    if meetings.is_complete:
+    layers: list[Layer] = []
+    if mixing.trusted:
+        layers.append(Band(time, low, np.minimum(high, limits[1]), "", "bound"))
         layers.append(Line(time, mixing.tv_bound, "upper bound (estimated)", "bound"))
     elif not meetings.diverged:
-        layers.append(Line(time, mixing.tv_bound, "bound is at least", "warning", "dashed"))
+        label, colour = _untrusted(mixing, "no bound: the pairs alone")
+        layers.append(Line(time, mixing.tv_bound, label, colour, "dashed"))
     if exact:
         layers.append(Line(time, exact.total_variation, "exact", "measured", "dashed"))
     layers.append(Rule("y", MIXED, dash="dotted"))
@@ -53,17 +59,19 @@ def _meeting_times(mixing: Mixing) -> Chart:
     return Chart("Meeting times", "τ", "share of pairs", layers)
 
 
-def _estimate(expectation: Expectation, exact: Exact | None) -> Chart:
+def _estimate(mixing: Mixing, expectation: Expectation, exact: Exact | None) -> Chart:
     total = len(expectation.samples)
     counts = np.unique(np.geomspace(max(min(32, total // 4), 1), total, 48).round().astype(int))
     value, low, high = np.array([mean_estimate(expectation.samples[:n]) for n in counts]).T
     plain, *plain_band = np.array([mean_estimate(expectation.plain[:n]) for n in counts]).T
-    layers: list[Layer] = [
-        Band(counts, plain_band[0], plain_band[1], "", "c"),
-        Line(counts, plain, "X's plain average", "c", thin=True),
-        Band(counts, low, high),
-        Line(counts, value, "unbiased" if expectation.is_unbiased else "corrected, not reliable"),
-    ]
+    layers: list[Layer] = [Line(counts, value, *_untrusted(mixing, "not to be trusted"), "dashed")]
+    if mixing.trusted:
+        layers = [
+            Band(counts, plain_band[0], plain_band[1], "", "c"),
+            Line(counts, plain, "X's plain average", "c", thin=True),
+            Band(counts, low, high),
+            Line(counts, value, "unbiased"),
+        ]
     if exact and exact.mean is not None:
         layers.append(Rule("y", exact.mean, "exact"))
         if exact.target_mean is not None and abs(exact.target_mean - exact.mean) > 1e-9:

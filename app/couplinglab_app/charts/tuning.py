@@ -13,6 +13,11 @@ from couplinglab.tuning.result import Sweep
 from couplinglab_app.charts.chart import Chart, Colour, Heat, Layer, Line, Points, Rule, Stretch
 
 _AXIS_LABELS = {"step_size": "step size h", "refresh_rate": "refresh rate"}
+_COST_TITLES = {
+    "mixing": "Cost of mixing",
+    "ess": "Cost of one effective sample",
+    "worst-ess": "Cost of a sample of the slowest",
+}
 # The measure that tells most of how each sampler behaves: its chart's title, and its label.
 _BEHAVIOUR = {
     "acceptance": ("Acceptance", "share accepted"),
@@ -59,7 +64,7 @@ def detail_charts(sweep: Sweep) -> list[Chart]:
 
 
 def _cost_title(sweep: Sweep) -> str:
-    return "Cost of mixing" if sweep.goal.objective == "mixing" else "Cost of one effective sample"
+    return _COST_TITLES[sweep.goal.objective]
 
 
 def key_label(key: str) -> str:
@@ -161,6 +166,8 @@ def _samples(sweep: Sweep, per: str) -> Chart:
         _series(sweep.points, f"ess_per_{per}", f"of {sweep.goal.observable}", "a"),
         _series(sweep.points, f"energy_ess_per_{per}", "of U", "b"),
     ]
+    if per == "gradient":
+        layers.append(_series(sweep.points, "worst_ess_per_gradient", "slowest", "c", hollow=True))
     layers += [
         Rule("x", mark.value, f"{mark.value:g} (Gaussian, unit speed, d → ∞)")
         for mark in sweep.landmarks
@@ -172,13 +179,12 @@ def _samples(sweep: Sweep, per: str) -> Chart:
 def _rates(sweep: Sweep) -> Chart:
     layers: list[Layer] = [_series(sweep.points, "fitted_rate", "fitted to P(not met)", "measured")]
     values = [point.value for point in sweep.points]
-    for status in ("certified", "regional", "estimated"):
+    for status in ("certified", "regional"):
         rates = [point.rate if point.status == status else np.nan for point in sweep.points]
         if np.isfinite(rates).any():
-            colour: Colour = "neutral" if status == "estimated" else "bound"
             layers += [
-                Line(values, rates, "", colour, thin=True),
-                Points(values, rates, f"of E ρ ({status})", colour, hollow=status != "certified"),
+                Line(values, rates, "", "bound", thin=True),
+                Points(values, rates, f"of E ρ ({status})", "bound", hollow=status != "certified"),
             ]
     seen = [rate for point in sweep.points for rate in (point["fitted_rate"].high, point.rate)]
     top = 1.05 * max(filter(np.isfinite, seen), default=1.0)
@@ -189,7 +195,7 @@ def _times(sweep: Sweep) -> Chart:
     layers = [
         _series(sweep.points, "meeting_q90", "90% have met", "b"),
         _series(sweep.points, "mixing_time", "mixing bound", "measured"),
-        _series(sweep.points, "meeting_median", "half have met", "a"),
+        _series(sweep.points, "meeting_median", "half have met", "c"),
     ]
     return _along(sweep, "Meeting and mixing times", "time", layers)
 
@@ -207,7 +213,8 @@ def _heat(
     cells[~np.isfinite(cells)] = np.nan
     layers: list[Layer] = [Heat(_edges(across), _edges(up), cells, "log₁₀ " * log + label)]
     marks: tuple[tuple[str, Colour, bool], ...] = (
-        *(("dearer", "neutral", True), ("ruled out", "warning", True)),
+        *(("measured", "neutral", True), ("dearer", "neutral", True)),
+        ("ruled out", "warning", True),
         *(("as good", "together", True), ("recommended", "together", False)),
     )
     # Every point is marked, because a click goes to the nearest marker.

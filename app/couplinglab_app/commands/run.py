@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 from couplinglab_app import terminal
 
 if TYPE_CHECKING:
-    from couplinglab import Decay, Recording
-    from couplinglab.estimates.mixing import Mixing
+    from couplinglab import Decay, Mixing, Scenario
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,17 +27,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab import decay
-    from couplinglab.estimates.lagged import lagged, read_observable
+    from couplinglab.estimates.lagged import read_observable
     from couplinglab_app.mixing_wording import mixing_rows
     from couplinglab_app.wording import remarks
 
     scenario = terminal.scenario_from(arguments)
     if arguments.observable is not None:
         read_observable(arguments.observable, scenario.dimension)
-    if not scenario.lag and (arguments.mixing or arguments.observable):
-        scenario = lagged(scenario)
+    wants_mixing = scenario.lag or arguments.mixing or arguments.observable
+    mixing = _mixing(scenario, arguments) if wants_mixing else None
+    if mixing and not scenario.lag:
+        scenario = mixing.scenario
     result = decay(terminal.simulate_with_progress(scenario, arguments.threads))
-    mixing = _mixing(result.recording, arguments) if scenario.lag else None
     if arguments.json:
         more = _mixing_values(mixing, result) if mixing else {}
         terminal.print_json(_values(result) | more | {"remarks": remarks(scenario)})
@@ -47,13 +47,10 @@ def main(arguments: argparse.Namespace) -> None:
         terminal.print_rows(_summary(result) | more | {"note": " ".join(remarks(scenario))})
 
 
-def _mixing(recording: Recording, arguments: argparse.Namespace) -> Mixing:
-    """The recording's own meeting times, unless the same pairs must be followed further."""
-    from couplinglab.estimates.mixing import Mixing, mixing_gradually
+def _mixing(scenario: Scenario, arguments: argparse.Namespace) -> Mixing:
+    from couplinglab import mixing_gradually
 
-    if not arguments.observable and not 0 < recording.unmet[-1] < 1:
-        return Mixing.of(recording)
-    results = mixing_gradually(recording.scenario, arguments.observable, threads=arguments.threads)
+    results = mixing_gradually(scenario, arguments.observable, threads=arguments.threads)
     with terminal.progress_bar("Following") as advance:
         for result in filter(None, results):
             advance(result.progress)
@@ -61,12 +58,14 @@ def _mixing(recording: Recording, arguments: argparse.Namespace) -> Mixing:
 
 
 def _mixing_values(mixing: Mixing, result: Decay) -> dict[str, Any]:
-    from couplinglab_app.mixing_wording import caveat
+    from couplinglab_app.mixing_wording import doubts_phrase
 
     values: dict[str, Any] = {"lag": mixing.lag, "censored": mixing.meetings.censored}
-    values["mixing_warning"] = caveat(mixing)
+    values |= {"trusted": mixing.trusted, "doubts": list(map(str, mixing.doubts))}
+    values |= {"mixing_warning": doubts_phrase(mixing), "mended": mixing.mended}
     for name, parts in (
-        ("tv_bound", mixing.meetings.tv_bound(result.time)),
+        ("tv_bound", mixing.bound_at(result.time)),
+        ("mixing_steps", mixing.mixing_steps),
         ("mixing_time", mixing.mixing_time),
     ):
         values |= dict(zip((name, f"{name}_low", f"{name}_high"), parts, strict=True))

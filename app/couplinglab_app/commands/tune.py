@@ -22,6 +22,7 @@ _HEADINGS = {
     "mixing_time": "mixing time",
     "mixing_gradients": "in gradients",
     "ess_per_gradient": "ESS/gradient",
+    "worst_ess_per_gradient": "worst",
     "acceptance": "accepted",
     "refresh_share": "refreshments",
     "bias": "bias",
@@ -35,7 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--over", action="append", required=True, metavar="KEY", help="give it twice for a grid")
     add("--values", action="append", metavar="A,B,…", help="for each --over; default: chosen")
     add("--points", metavar="N", help="how many values to choose; default: 24, or 7 by 7")
-    add("--objective", help="fewest gradients for 'mixing' (default) or for each sample, 'ess'")
+    add("--between", metavar="LOW,HIGH", help="the first key's range; default: chosen")
+    add(
+        "--objective",
+        help="fewest gradients for 'mixing', for each sample of the observable, 'ess', or of the"
+        " slowest quantity, 'worst-ess'; default: worst-ess for refresh_rate, or else mixing",
+    )
     add("--observable", metavar="FORMULA", help="whose effective samples count; default: x1")
     add("--bias-tolerance", metavar="SHARE", help="the most bias allowed of Euler; default: 0.05")
     add("--effort", metavar="FACTOR", help="multiplies the limits on work; default: 1")
@@ -54,6 +60,8 @@ def main(arguments: argparse.Namespace) -> None:
     over = [key for word in arguments.over for key in word.split(",")]
     values = _values(over, arguments.values or [])
     options = {key: value for key in _OPTIONS if (value := getattr(arguments, key)) is not None}
+    if arguments.between:
+        options["between"] = [end.strip() or None for end in arguments.between.split(",")]
     _check_output(arguments.output)
     kept = cache_folder() / "sweeps" / digest(scenario, over, values, options)
     if finished := len(list(kept.glob("[!.]*.npz"))):
@@ -128,7 +136,7 @@ def _report(sweep: Sweep) -> dict[str, Any]:
 
 
 def _cell(value: float, low: float, high: float) -> str:
-    if math.isnan(value) or math.isinf(low):
+    if math.isnan(value) or math.isinf(low) or (math.isinf(high) and not low):
         return "–"
     if math.isinf(high):
         return f"≥ {low:.3g}"

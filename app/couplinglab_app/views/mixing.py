@@ -5,19 +5,21 @@ from contextlib import closing
 from typing import Any
 
 from couplinglab import Scenario
-from couplinglab.engine.limits import Budget
-from couplinglab.estimates.lagged import has_lag, lagged, read_observable
+from couplinglab.estimates.lagged import has_lag
 from couplinglab.estimates.mixing import Mixing, mixing_gradually
+from couplinglab.estimates.pilot import Allowance
 from couplinglab.estimates.quadrature import exact_values
 from couplinglab.potentials.typed import read_formula
 from couplinglab.settings import Key, Settings
 from couplinglab_app.charts.mixing import mixing_charts
-from couplinglab_app.mixing_wording import caveat, estimate_phrase, interval_phrase
+from couplinglab_app.markup import literal
+from couplinglab_app.mixing_wording import doubts_phrase, estimate_phrase, mixing_time_phrase
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
-from couplinglab_app.wording import remarks
+from couplinglab_app.wording import remedy
 
-_PILOT_LIMIT = 2e5
-_BUDGET = Budget("a view's limit", per_pair=1e6, total=7e7)
+_ALLOWANCE = Allowance(pilot=7e5, given=7e5, total=7e7)
+# The doubts that more work than a view's might remove.
+_OF_WORK = ("censored", "missed basin", "unreached")
 
 
 class Options(Settings):
@@ -25,30 +27,41 @@ class Options(Settings):
 
 
 def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
-    read_observable(options.observable, scenario.dimension)
-    planned = lagged(scenario, _PILOT_LIMIT, _BUDGET.per_pair / 2)
-    with closing(mixing_gradually(_BUDGET.fitted(planned), options.observable)) as results:
+    results = mixing_gradually(scenario, options.observable, allowance=_ALLOWANCE)
+    with closing(results):
         for result in results:
             yield _frame(scenario, result) if result else None
+
+
+def _text(scenario: Scenario, result: Mixing) -> str:
+    chosen = "" if scenario.lag or result.mended else " (a pilot run's choice)"
+    sentences = [f"Both chains start from $x_0$, and X runs $L$ = {result.lag:g} ahead{chosen}."]
+    if result.trusted:
+        sentences += [
+            r"The bound $E\lceil(\tau-t)/L\rceil_+$ on the distance to equilibrium falls below 1/4"
+            f" after a time of {mixing_time_phrase(result)}.",
+            literal(result.mended) or "The gaps between X and Y remove the start's bias.",
+        ]
+        if scenario.sampler == "euler":
+            sentences.append("Equilibrium here is Euler's own, which is not quite the target.")
+    elif result.progress < 1:
+        sentences.append(doubts_phrase(result))
+    else:
+        sentences += [
+            "**No mixing time and no estimate.**",
+            literal(doubts_phrase(result)),
+        ]
+        if result.meetings.met.any() and result.doubts[0].kind in _OF_WORK:
+            sentences.append("`couplinglab run --mixing` works longer than a view.")
+    return " ".join(sentences)
 
 
 def _frame(scenario: Scenario, result: Mixing) -> Frame:
     meetings, found, exact = result.meetings, result.expectation, exact_values(result)
     assert found is not None
-    chosen = "" if scenario.lag else " (a pilot run's choice)"
-    sentences = [
-        f"Both chains start from $x_0$, and X runs $L = {result.lag:g}$ ahead{chosen}. Their"
-        r" meeting times bound the distance to equilibrium by $E\lceil(\tau-t)/L\rceil_+$.",
-        caveat(result)
-        or f"That falls below 1/4 after a time of {interval_phrase(result.mixing_time)}. The gaps"
-        " between X and Y remove the start's bias from an average.",
-        *(remarks(scenario) if meetings.censored else ()),
-    ]
-    if scenario.sampler == "euler":
-        sentences.append("Equilibrium here is Euler's own, which is not quite the target.")
     facts: dict[str, Any] = {
         "lag": result.lag,
-        "mixing_time": result.mixing_time.value,
+        "mixing_time": result.mixing_time.value if result.trusted else None,
         "mixing_time_low": result.mixing_time.low,
         "mixing_time_high": result.mixing_time.high,
         "median_meeting_time": meetings.quantile(0.5).value,
@@ -59,10 +72,10 @@ def _frame(scenario: Scenario, result: Mixing) -> Frame:
         "pairs": meetings.pairs,
         "censored": meetings.censored,
         "diverged": meetings.diverged,
-        "trapped": meetings.is_trapped,
+        "trusted": result.trusted,
     }
     labels = {
-        "mixing_time": "mixing time, at most" if meetings.is_complete else "mixing time",
+        "mixing_time": "mixing time, at most" if result.trusted else "mixing time",
         "lag": "lag",
         "mean": f"mean of {found.observable}",
         "pairs": "pairs",
@@ -70,9 +83,9 @@ def _frame(scenario: Scenario, result: Mixing) -> Frame:
     }
     return Frame(
         charts=mixing_charts(result, exact),
-        text=" ".join(sentences),
+        text=_text(scenario, result),
         facts={**facts, "mean": estimate_phrase(found).replace("-", "−")},
-        labels=labels,
+        labels=labels if result.progress == 1 else {"lag": "lag", "pairs": "pairs"},
         actions=_actions(scenario, result),
         table=result.table(),
         progress=result.progress,
@@ -81,13 +94,15 @@ def _frame(scenario: Scenario, result: Mixing) -> Frame:
 
 def _actions(scenario: Scenario, result: Mixing) -> tuple[Action, ...]:
     process, actions = scenario.process, []
-    if result.meetings.diverged and (remedy := process.remedy(scenario)):
-        actions.append(Action("Take shorter steps", remedy))
+    if result.progress < 1:
+        return ()
+    if result.meetings.diverged and (changes := remedy(scenario)):
+        actions.append(Action("Take shorter steps", changes))
     elif not result.meetings.met.any() and scenario.coupling != process.couplings[0]:
         actions.append(Action("Use a coupling that meets", {"coupling": process.couplings[0]}))
     if scenario.lag:
         actions.append(Action("Let a pilot choose the lag", {"lag": 0.0}))
-    else:
+    elif result.trusted:
         actions.append(Action("Watch with this lag", {"lag": result.scenario.lag}))
     return tuple(actions)
 

@@ -18,8 +18,8 @@ from couplinglab.errors import InputError
 from couplinglab.files import replacing
 
 Arrays = dict[str, Any]
-# A function and its arguments. It also takes `cancelled`, an Event or None, and returns Arrays.
-Task = tuple[Callable[..., Arrays], tuple[Any, ...]]
+# A function and its arguments. With a checkpoint it must return Arrays.
+Task = tuple[Callable[..., Any], tuple[Any, ...]]
 K = TypeVar("K")
 
 
@@ -43,8 +43,6 @@ class Tasks:
     ) -> None:
         self._errand = Errand(threads)
         self._executor = executor or self._errand
-        # An Event cannot be sent to another process.
-        self._cancelled = None if executor else self._errand.cancelled
         self._folder = None if checkpoint is None else Path(checkpoint)
         self._running: dict[Future[Arrays], Any] = {}
 
@@ -63,7 +61,7 @@ class Tasks:
             if (kept := self._load(task)) is not None:
                 finished[key] = kept
             else:
-                self._running[self._executor.submit(task[0], *task[1], self._cancelled)] = key
+                self._running[self._executor.submit(task[0], *task[1])] = key
         due = time.monotonic() + every
         while self._running:
             if time.monotonic() >= due:

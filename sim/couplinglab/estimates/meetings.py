@@ -2,7 +2,7 @@
 
 With X a time L ahead and τ the meeting time on Y's clock, the total variation between the law at
 time t and the equilibrium is at most E⌈(τ − t)/L⌉₊ (Biswas, Jacob and Vanetti, 2019). The mean is
-taken over the pairs that were run, so it cannot see a region that none of them visits.
+taken over the pairs that were run. Whether they can speak for the target is checked in `checks`.
 """
 
 from __future__ import annotations
@@ -26,16 +26,12 @@ MOST_CENSORED = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Meetings:
-    """`followed` is each pair's meeting time or, if it has not `met`, when it was last seen.
-
-    `divided_for` is how long chains from x0 and from y0 were seen to stay in different basins.
-    """
+    """`followed` is each pair's meeting time or, if it has not `met`, when it was last seen."""
 
     lag: float
     followed: Floats
     met: NDArray[np.bool_]
     lost: NDArray[np.bool_]
-    divided_for: float = 0.0
 
     @classmethod
     def of(cls, lag: float, times: Floats, end: float, lost: NDArray[np.bool_]) -> Meetings:
@@ -53,7 +49,7 @@ class Meetings:
         keys = ("followed", "met", "lost")
         columns = (np.concatenate([batch[key] for batch in batches]) for key in keys)
         followed, met, lost = columns
-        return cls(float(batches[0]["lag"]), followed, met, lost, float(batches[0]["divided_for"]))
+        return cls(float(batches[0]["lag"]), followed, met, lost)
 
     @property
     def pairs(self) -> int:
@@ -68,18 +64,8 @@ class Meetings:
         return int((~self.met & ~self.lost).sum())
 
     @property
-    def is_trapped(self) -> bool:
-        """Whether the pairs claim to have mixed long before the two basins were joined."""
-        return self.divided_for > 4 * self._mixed_at
-
-    @property
     def is_complete(self) -> bool:
-        """Whether the bound is one: every pair met, and no basin is known to have been missed."""
-        return bool(self.met.all()) and not self.is_trapped
-
-    @cached_property
-    def _mixed_at(self) -> float:
-        return self._first_below(MIXED)
+        return bool(self.met.all())
 
     @cached_property
     def _distinct(self) -> tuple[Floats, Floats]:
@@ -126,13 +112,12 @@ class Meetings:
     def mixing_time(self) -> Estimate:
         """The first time at which the bound is below 1/4.
 
-        With any pair censored it is a lower bound. With many, with any lost, or if the pairs are
-        trapped, only `low` is finite.
+        With any pair censored it is a lower bound. With many, or any lost, only `low` is finite.
         """
-        time = self._mixed_at
+        time = self._first_below(MIXED)
         mean, low, high = (float(row[0]) for row in self._sampled(np.array([time * (1 - 1e-6)])))
         earliest = self._first_below(MIXED * mean / low) if low else 0.0
-        if self.diverged or self.is_trapped or self.censored > MOST_CENSORED * self.pairs:
+        if self.diverged or self.censored > MOST_CENSORED * self.pairs:
             return Estimate(math.inf, earliest, math.inf)
         level = MIXED * mean / high
         is_known = self.met.all() and level * self.pairs > 1

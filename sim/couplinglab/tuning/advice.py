@@ -8,18 +8,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from couplinglab.estimates.bands import Estimate
+from couplinglab.estimates.pilot import FROZEN
 from couplinglab.potentials.landscape import problem_with
 from couplinglab.potentials.typed import read_formula
 from couplinglab.settings import Key, Settings, choice, number
-from couplinglab.tuning.axes import Axis
+from couplinglab.tuning.axes import SAMPLER_KEYS, Axis
 from couplinglab.tuning.point import Point, phrase
+
+# Shares of its time that a chain spends stuck: too much to use it, and enough to bias estimates.
+_MOST_STUCK, _SOME_STUCK = 0.05, 0.003
+# However wide its interval, a point this much dearer than the best is not as good.
+_CLOSE = 1.3
 
 
 class Goal(Settings):
     """What a sweep looks for."""
 
     objective = choice(
-        {"mixing": (), "ess": ("effective-samples",)},
+        {"auto": (), "mixing": (), "ess": ("effective-samples",), "worst-ess": ()},
         label="Fewest gradients for",
         doc="Reaching equilibrium from x0, or each effective sample once there.",
     )
@@ -30,19 +36,33 @@ class Goal(Settings):
         0.05, (1e-6, 1e6), (0.01, 0.5), label="Euler's bias at most", doc="A relative error."
     )
 
+    def settled(self, axes: Sequence[Axis]) -> Goal:
+        """With the objective that `auto` stands for.
+
+        Pairs meet more easily the more they refresh, so meeting would tune the coupling.
+        """
+        refreshes = any(axis.key == "refresh_rate" for axis in axes)
+        usual = {"objective": "worst-ess" if refreshes else "mixing"}
+        return Goal(**self.table() | usual) if self.objective == "auto" else self
+
     def cost(self, point: Point) -> Estimate:
         """In gradient evaluations."""
         if self.objective == "mixing":
             return point["mixing_gradients"]
-        return point["ess_per_gradient"].inverted()
+        worst = "worst_" * (self.objective == "worst-ess")
+        return point[f"{worst}ess_per_gradient"].inverted()
 
     def flaw(self, point: Point) -> str:
         """Why `point` cannot be recommended, or nothing."""
         if point.meetings.diverged:
             return "blew up"
-        if point.meetings.is_trapped:
+        if point["acceptance"].value < FROZEN:
+            return "frozen"
+        if point.is_trapped:
             return "trapped"
-        if math.isinf(point["mixing_time"].value):
+        if point.stuck_share > _MOST_STUCK:
+            return "sticks"
+        if self.objective == "mixing" and math.isinf(point["mixing_time"].value):
             return "censored"
         if point["bias"].high > self.bias_tolerance:
             return "too biased"
@@ -53,7 +73,8 @@ class Goal(Settings):
 class Recommendation:
     """`best` is None if no point can be trusted. `reason` says why either way.
 
-    `as_good` are the points that cannot be told from it at the 95% level, itself among them.
+    `as_good` are the points that are close to it and cannot be told from it at the 95% level,
+    itself among them.
     `edges` are the keys for which it is the least or the greatest value tried.
     """
 
@@ -70,7 +91,19 @@ class Recommendation:
         return {key: (min(column), max(column)) for key, column in columns.items()}
 
 
+def is_study(axes: Sequence[Axis]) -> bool:
+    """Whether a sweep varies anything but the sampler's own settings."""
+    return any(axis.key not in SAMPLER_KEYS for axis in axes)
+
+
 def recommend(points: Sequence[Point], axes: Sequence[Axis], goal: Goal) -> Recommendation:
+    if is_study(axes):
+        keys = " and ".join(axis.key for axis in axes if axis.key not in SAMPLER_KEYS)
+        return Recommendation(
+            None,
+            f"This is a study of how the cost depends on {keys}. Nothing is recommended, since only"
+            " the step size and the refresh rate can be chosen without changing the problem.",
+        )
     sound = [point for point in points if not goal.flaw(point)]
     if not sound:
         return Recommendation(None, _refusal(points, goal))
@@ -81,8 +114,9 @@ def recommend(points: Sequence[Point], axes: Sequence[Axis], goal: Goal) -> Reco
 
     def is_as_good(point: Point) -> bool:
         value, low, high = goal.cost(point)
-        is_close = value - least.value <= math.hypot(reach, value - low)
-        return point is best or (is_close and (math.isfinite(high) or math.isinf(least.high)))
+        allowed = min(math.hypot(reach, value - low), (_CLOSE - 1) * least.value)
+        is_known = math.isfinite(high) or math.isinf(least.high)
+        return point is best or (value - least.value <= allowed and is_known)
 
     as_good = tuple(filter(is_as_good, sound))
     edges = tuple(a.key for a in axes if best.changes[a.key] in (a.values[0], a.values[-1]))
@@ -99,7 +133,9 @@ def _reason(best: Point, edges: tuple[str, ...], goal: Goal) -> str:
         amount = f"at least {cost}" if best.meetings.censored else cost
         merit = f"its bound on total variation falls below 1/4 after {amount} gradient evaluations"
     else:
-        merit = f"each effective sample of {goal.observable} takes {cost} gradient evaluations"
+        slowest = "the slowest of the coordinates, their squares and U"
+        whose = goal.observable if goal.objective == "ess" else slowest
+        merit = f"each effective sample of {whose} takes {cost} gradient evaluations"
     rivals = "any value tried"
     if "bias" in best.measures:
         rivals = (
@@ -107,15 +143,31 @@ def _reason(best: Point, edges: tuple[str, ...], goal: Goal) -> str:
             f" (here {best['bias'].value:.1%})"
         )
     edge = f"; it is at the edge of the range of {' and '.join(edges)}, so look beyond it"
-    return f"Use {phrase(best.changes)}: {merit}, the fewest of {rivals}{edge if edges else ''}."
+    use = f"Use {phrase(best.changes)}: {merit}, the fewest of {rivals}{edge if edges else ''}."
+    notes = [use] if goal.objective == "mixing" else [use, _burn_in(best)]
+    if best.stuck_share > _SOME_STUCK:
+        notes.append(
+            f"There the chain is stuck for {best.stuck_share:.1%} of the time, so a precise"
+            " estimate may need a shorter step, or a change of variables."
+        )
+    return " ".join(notes)
+
+
+def _burn_in(best: Point) -> str:
+    if not best.meetings.is_complete:
+        return "Not all of its pairs met, so this sweep does not bound its burn-in."
+    time = count_phrase(best["mixing_time"].value)
+    return f"Its bound on total variation falls below 1/4 after a burn-in time of {time}."
 
 
 _REMEDIES = {
     "blew up": "pairs blew up (try shorter steps)",
-    "trapped": "the pairs stayed in x0's basin, apart from y0's (try a longer lag)",
+    "frozen": "hardly any step was ever accepted (try shorter steps)",
+    "trapped": "the chains missed a basin that holds much of the target (try a flatter target)",
+    "sticks": "the chains stuck where the target narrows (try a change of variables)",
     "censored": "too many pairs never met (try more effort, or a start nearer the bulk)",
     "too biased": "the bias is above the tolerance (try shorter steps, or MALA)",
-    "unmeasured": "the cost could not be measured (try a longer lag)",
+    "unmeasured": "correlations outlasted the run (try more effort, or a longer lag)",
 }
 
 

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from couplinglab.errors import InputError, quoted, suggestion
-from couplinglab.potentials.python import PythonPotential
 from couplinglab.registry import plain
-from couplinglab.samplers.langevin import steepness
 from couplinglab.scenario import Metric, Scenario
 from couplinglab.settings import Key, is_list
+from couplinglab.tuning.scale import scale_of
 
 MAX_POINTS = 1024
+# Values that nobody chose are at most this factor apart around the best.
+_FINE = 1.35
 # The keys that change the sampler and leave its target alone.
 SAMPLER_KEYS = ("step_size", "refresh_rate")
 
@@ -41,6 +42,14 @@ class Axis:
         allowed = _tidy(more, Scenario.declared()[self.key])
         return replace(self, values=tuple(sorted({*self.values, *allowed})))
 
+    def refined(self, value: float) -> Axis:
+        """With values halfway to the neighbours of `value`, where they are far from it."""
+        at = self.values.index(value)
+        near = np.array(self.values[max(at - 1, 0) : at + 2])
+        more = np.sqrt(value * near[abs(np.log(near / value)) > math.log(_FINE)])
+        allowed = _tidy(more, Scenario.declared()[self.key])
+        return replace(self, values=tuple(sorted({*self.values, *allowed})))
+
 
 def numeric_keys(scenario: Scenario) -> dict[str, Key]:
     """Every number that matters to `scenario`, under its dotted name, the sampler's own first."""
@@ -53,9 +62,17 @@ def numeric_keys(scenario: Scenario) -> dict[str, Key]:
 
 
 def read_axes(
-    scenario: Scenario, over: str | Sequence[str], values: Any, points: int | None, bias: float
+    scenario: Scenario,
+    over: str | Sequence[str],
+    values: Any,
+    points: int | None,
+    bias: float,
+    between: Any = None,
 ) -> tuple[Axis, ...]:
-    """`values` is a list for one key, and a list or None for each of two."""
+    """`values` is a list for one key, and a list or None for each of two.
+
+    `between` has the ends of the first key's range. One that is None is chosen.
+    """
     names = [over] if isinstance(over, str) else list(over)
     if len(names) not in (1, 2):
         raise InputError(f"over = {quoted(over)} is not allowed. Name one key, or two.")
@@ -63,7 +80,14 @@ def read_axes(
     if not is_list(lists) or len(lists) != len(names):
         raise InputError(f"values = {quoted(values)} needs one list for each key in over.")
     count = points or (24 if len(names) == 1 else 7)
-    axes = tuple(_axis(scenario, *given, count, bias) for given in zip(names, lists, strict=True))
+    if between is not None and (not is_list(between) or len(between) != 2 or lists[0] is not None):
+        raise InputError(
+            f"between = {quoted(between)} is not allowed. Give its two ends, or else values."
+        )
+    ends = [(None, None) if between is None else between, (None, None)]
+    axes = tuple(
+        _axis(scenario, *given, count, bias) for given in zip(names, lists, ends, strict=False)
+    )
     if len({axis.key for axis in axes}) < len(axes):
         raise InputError(f"over names {axes[0].key} twice. Name two different keys.")
     if (total := math.prod(len(axis.values) for axis in axes)) > MAX_POINTS:
@@ -71,7 +95,9 @@ def read_axes(
     return axes
 
 
-def _axis(scenario: Scenario, spelling: str, values: Any, count: int, bias: float) -> Axis:
+def _axis(
+    scenario: Scenario, spelling: str, values: Any, ends: Sequence[Any], count: int, bias: float
+) -> Axis:
     keys = numeric_keys(scenario)
     word = plain(str(spelling))
     name = next((n for n in keys if word in (plain(n), plain(n.partition(".")[2] or n))), None)
@@ -88,7 +114,16 @@ def _axis(scenario: Scenario, spelling: str, values: Any, count: int, bias: floa
                 f"values = {quoted(values)} is not allowed. List 1 to {MAX_POINTS:,} numbers."
             )
         return Axis(name, tuple(sorted({key.read(name, value) for value in values})))
-    low, high = _usual_range(scenario, name, key, bias)
+    low, high = (None if end is None else key.read(name, end) for end in ends)
+    is_open = name in SAMPLER_KEYS and low is None and high is None
+    if low is None or high is None:
+        usual = _usual_range(scenario, name, key, bias)
+        # One end that is given may lie beyond the usual other end.
+        beyond = 8 if name in SAMPLER_KEYS else 1
+        low = min(usual[0], (high or math.inf) / beyond) if low is None else low
+        high = max(usual[1], low * beyond) if high is None else high
+    if low > high:
+        raise InputError(f"The range of {name} runs from {low:g} down to {high:g}. Swap its ends.")
     spread = np.geomspace if low > 0 and high >= 8 * low else np.linspace
     possible = []
     for value in _tidy(spread(low, high, count), key):
@@ -97,7 +132,7 @@ def _axis(scenario: Scenario, spelling: str, values: Any, count: int, bias: floa
             possible.append(value)
     if not possible:
         raise InputError(f"No usual value of {name} suits this scenario. Give the values.")
-    return Axis(name, tuple(possible), open=name in SAMPLER_KEYS)
+    return Axis(name, tuple(possible), open=is_open)
 
 
 def _tidy(values: Any, key: Key) -> list[float]:
@@ -115,18 +150,13 @@ def _tidy(values: Any, key: Key) -> list[float]:
 def _usual_range(scenario: Scenario, name: str, key: Key, bias: float) -> tuple[float, float]:
     if name not in SAMPLER_KEYS:
         return key.slider or (1, 24)
-    potential = scenario.potential
-    if isinstance(potential, PythonPotential):
-        curvature = potential.curvature_at_mode(scenario.starts[0])
-    else:
-        curvature = 1.0 if potential.has_walls else steepness(scenario)
-    curvature = max(curvature, 1e-6)
+    scale = scale_of(scenario)
     if name == "refresh_rate":
-        return 0.1 * math.sqrt(curvature), 4 * math.sqrt(curvature)
+        speed = math.sqrt(scenario.dimension) if scenario.velocity == "gaussian" else 1.0
+        return 0.05 * speed / scale.width, 5 * speed / scale.width
     if scenario.sampler == "euler":
-        # On a Gaussian the bias is h·curvature/4, and the chain blows up where that reaches 1.
-        return 1.5 * min(bias, 0.2) / curvature, 4.4 / curvature
-    # About a Gaussian's best step (Roberts and Rosenthal, 1998). In few dimensions it lies higher.
-    shrink = scenario.dimension ** (-1 / 3)
-    best = 2.7 * shrink / curvature
-    return best / 8, best * (1 + 8 * shrink)
+        # The bias is about h·steepness/4, and on a Gaussian the chain blows up where that is 1.
+        return 1.5 * min(bias, 0.2) / scale.steepness, 4.4 / scale.steepness
+    # In few dimensions acceptance falls slowly, and the best step can lie well beyond 0.574.
+    widest = scale.step * (1 + 6 * scenario.dimension ** (-1 / 3))
+    return min(scale.step / 8, scale.first_step / 2), widest

@@ -12,10 +12,13 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.engine.tasks import Arrays
 from couplinglab.estimates.bands import Estimate, mean_estimate, share_estimate
+from couplinglab.estimates.holds import STUCK, held_for
 from couplinglab.estimates.lagged import step_of
 from couplinglab.estimates.meetings import Meetings
+from couplinglab.estimates.pilot import FROZEN
+from couplinglab.estimates.probe import TRAPPED
 from couplinglab.scenario import Scenario
-from couplinglab.tuning.trial import TALLIES
+from couplinglab.tuning.trial import TALLIES, is_too_quick
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +47,23 @@ class Point:
     def meetings(self) -> Meetings:
         return Meetings.gathered(self.trials)
 
+    @property
+    def watched(self) -> tuple[int, ...]:
+        """The coordinates whose effective samples are counted."""
+        return tuple(self.trials[0]["watched"].tolist())
+
+    @property
+    def is_trapped(self) -> bool:
+        """Whether X leaves much of the target, in other basins, unvisited."""
+        return float(self.trials[0]["unfilled"]) > TRAPPED
+
+    @cached_property
+    def stuck_share(self) -> float:
+        """The share of the time for which X had stood still far longer than is usual."""
+        accepted = self["acceptance"].value
+        holds = np.sum([trial["holds"] for trial in self.trials], axis=0)
+        return held_for(holds, STUCK / accepted)[0] if accepted > 0 else 0.0
+
     def __getitem__(self, name: str) -> Estimate:
         return self.measures.get(name, Estimate())
 
@@ -55,13 +75,16 @@ class Point:
         tally = dict(zip(TALLIES, columns, strict=True))
         with np.errstate(all="ignore"):
             gradients = 1 / step if step else float(tally["gradients"].sum() / time.sum() / 2)
-        ess, energy_ess = map(self._samples_per_time, ("", "energy_"))
+        ess, energy_ess, *others = map(self._samples_per_time, self._joined("correlation_times").T)
+        # An unknown one ranks below all others.
+        worst = min(energy_ess, *others, key=lambda found: np.nan_to_num(found.value, nan=-1.0))
+        mixing_time = meetings.mixing_time
+        if self.is_trapped or tally["accepted"].sum() < FROZEN * tally["proposed"].sum():
+            mixing_time = Estimate(math.inf, mixing_time.low, math.inf)
         per_gradient = 1 / gradients if gradients else math.nan
         found = {
-            "mixing_time": meetings.mixing_time,
-            "mixing_gradients": Estimate(
-                *np.round(meetings.mixing_time.scaled(gradients), 6).tolist()
-            ),
+            "mixing_time": mixing_time,
+            "mixing_gradients": Estimate(*np.round(mixing_time.scaled(gradients), 6).tolist()),
             "meeting_median": meetings.quantile(0.5),
             "meeting_q90": meetings.quantile(0.9),
             "fitted_rate": meetings.tail_rate(),
@@ -69,6 +92,7 @@ class Point:
             "ess_per_time": ess,
             "energy_ess_per_gradient": energy_ess.scaled(per_gradient),
             "energy_ess_per_time": energy_ess,
+            "worst_ess_per_gradient": worst.scaled(per_gradient),
             "censored": share_estimate(meetings.censored, meetings.pairs),
             "blown_up": share_estimate(meetings.diverged, meetings.pairs),
         }
@@ -84,11 +108,12 @@ class Point:
     def _joined(self, name: str) -> Floats:
         return np.concatenate([trial[name] for trial in self.trials])
 
-    def _samples_per_time(self, prefix: str) -> Estimate:
-        time = mean_estimate(self._joined(f"{prefix}correlation_time"))
+    def _samples_per_time(self, correlation_times: Floats) -> Estimate:
+        time, spacing = mean_estimate(correlation_times), float(self.trials[0]["spacing"])
         if self.meetings.diverged or not time.value > 0:
             return Estimate()
-        return time._replace(low=max(time.low, 0.0)).inverted()
+        is_blurred = is_too_quick(time.value, spacing, step_of(self.scenario))
+        return time._replace(low=0.0 if is_blurred else max(time.low, 0.0)).inverted()
 
     def _bias(self, h: float) -> Estimate:
         """How much too hot Euler's equilibrium is, in the worst coordinate.

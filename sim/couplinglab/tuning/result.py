@@ -14,7 +14,7 @@ from couplinglab.errors import InputError, quoted
 from couplinglab.files import replacing
 from couplinglab.potentials.base import POTENTIALS
 from couplinglab.scenario import Scenario
-from couplinglab.tuning.advice import Goal, Landmark, Recommendation, landmarks, recommend
+from couplinglab.tuning.advice import Goal, Landmark, Recommendation, is_study, landmarks, recommend
 from couplinglab.tuning.axes import Axis
 from couplinglab.tuning.point import Point
 
@@ -38,6 +38,11 @@ class Sweep(Displayable):
         return recommend(self.points, self.axes, self.goal)
 
     @property
+    def is_study(self) -> bool:
+        """Whether it varies the problem, and so recommends nothing."""
+        return is_study(self.axes)
+
+    @property
     def recommended(self) -> Any:
         """The value to use, a pair of them for two keys, or None."""
         best = self.recommendation.best
@@ -55,11 +60,15 @@ class Sweep(Displayable):
         return max(measured, key=lambda point: point[measure].value, default=None)
 
     def verdict(self, point: Point) -> str:
-        """Whether it is "recommended", "as good" or "dearer", or else its `Goal.flaw`."""
+        """Whether it is "recommended", "as good" or "dearer", or in a study "measured".
+
+        A point that cannot be trusted has its `Goal.flaw` instead.
+        """
         if point is self.recommendation.best:
             return "recommended"
+        otherwise = "measured" if self.is_study else "dearer"
         is_good = point in self.recommendation.as_good
-        return self.goal.flaw(point) or ("as good" if is_good else "dearer")
+        return self.goal.flaw(point) or ("as good" if is_good else otherwise)
 
     def rows(self) -> list[dict[str, Any]]:
         return [point.row() | {"verdict": self.verdict(point)} for point in self.points]

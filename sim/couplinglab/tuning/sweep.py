@@ -29,6 +29,7 @@ from couplinglab.tuning.trial import MARKS, Effort, first_trial, proven_rate, tr
 Place = tuple[float, ...]
 # The shares of the progress at which the first look and the sharpening end.
 _SEEN, _SETTLED = 0.4, 0.9
+_MOST_LENGTHENINGS = 6
 
 
 def tune(
@@ -49,6 +50,7 @@ def tune_gradually(
     values: Any = None,
     *,
     points: int | None = None,
+    between: Any = None,
     effort: float | Effort = 1.0,
     rates: bool = True,
     executor: Executor | None = None,
@@ -59,10 +61,10 @@ def tune_gradually(
 ) -> Generator[Sweep | None]:
     """Yield the sweep so far about `every` so many seconds, or None. Closing it cancels the work.
 
-    `points` is how many values to choose for a key that is given none. `effort` multiplies the
-    limits on work. `rates` adds what `certify` proves at each point. Finished work is kept in the
-    folder `checkpoint`, and found there by a later call. `goal` holds `objective`, `observable`
-    and `bias_tolerance`, as in `Goal`.
+    `points` is how many values to choose for a key that is given none, and `between` has the ends
+    of the first key's range. `effort` multiplies the limits on work. `rates` adds what `certify`
+    proves at each point. Finished work is kept in the folder `checkpoint`, and found there by a
+    later call. `goal` holds `objective`, `observable` and `bias_tolerance`, as in `Goal`.
     """
     check_lag(scenario)
     aim = Goal(**goal)
@@ -70,13 +72,18 @@ def tune_gradually(
         points = read_number("points", points, (2, MAX_POINTS), whole=True)
     if not isinstance(effort, Effort):
         effort = Effort().times(read_number("effort", effort, (0.01, 1e4)))
-    axes = read_axes(scenario, over, values, points, aim.bias_tolerance)
+    axes = read_axes(scenario, over, values, points, aim.bias_tolerance, between)
     with Tasks(executor, threads, checkpoint) as tasks:
-        rounds = _Rounds(scenario, axes, aim, effort, tasks, every)
+        rounds = _Rounds(scenario, axes, aim.settled(axes), effort, tasks, every)
         yield from rounds.look()
-        for _ in range(3):
-            yield from rounds.look_beyond()
+        yield from rounds.look_beyond()
+        for _ in range(0 if points else 2):
+            yield from rounds.look_between()
         yield from rounds.sharpen()
+        # More pairs can move the best to an end of the range.
+        if rounds.sweep().recommendation.edges:
+            yield from rounds.look_beyond()
+            yield from rounds.sharpen()
         if rates:
             yield rounds.sweep(_SETTLED)
             yield from rounds.prove()
@@ -96,7 +103,7 @@ class _Rounds:
         self.scenario, self.axes, self.goal, self.effort = scenario, axes, goal, effort
         self.tasks, self.every = tasks, every
         self.points: dict[Place, Point] = {}
-        self.progress = 0.0
+        self.progress = self.spent = 0.0
 
     def sweep(self, progress: float = 0.0) -> Sweep:
         self.progress = max(self.progress, progress)
@@ -118,8 +125,9 @@ class _Rounds:
                 LIBRARY_BUDGET.check(scenario.replace(pairs=1))
         # The ends of a range are the slowest to run, and the least likely to be the answer.
         likeliest = 0.6 * len(scenarios)
+        aim = self.goal.observable, self.goal.objective, self.effort
         work: dict[Place, Task] = {
-            place: (first_trial, (scenarios[place], self.goal.observable, self.effort))
+            place: (first_trial, (scenarios[place], *aim))
             for _, place in sorted(enumerate(scenarios), key=lambda at: abs(at[0] - likeliest))
         }
         total = len(self.points) + len(work)
@@ -129,31 +137,46 @@ class _Rounds:
             yield self.sweep(_SEEN * len(self.points) / total) if finished else None
 
     def look_beyond(self) -> Iterator[Sweep | None]:
-        """Lengthen an axis that nobody chose, if the best seems to lie off its end."""
-        sweep, (axis, *others) = self.sweep(), self.axes
-        if others or not axis.open:
-            return
-        best, lowest = sweep.recommendation.best, sweep.points[0]
-        needs_shorter_steps = axis.key == "step_size" and (
-            self.goal.flaw(lowest) in ("blew up", "too biased") or lowest["acceptance"].value < 0.3
-        )
-        if sweep.recommendation.edges or (best is None and needs_shorter_steps):
+        """Lengthen an axis that nobody chose, for as long as the best seems to lie off its end."""
+        least = math.inf
+        for _ in range(_MOST_LENGTHENINGS if len(self.axes) == 1 and self.axes[0].open else 0):
+            sweep, (axis,) = self.sweep(), self.axes
+            best, lowest = sweep.recommendation.best, sweep.points[0]
+            if best is None:
+                is_too_long = self.goal.flaw(lowest) in ("blew up", "too biased", "frozen")
+                if not is_too_long and not lowest["acceptance"].value < 0.3:
+                    return
+            else:
+                # A cost from few pairs is noisy, so an end that is nearly the best is no end yet.
+                before, least = least, self.goal.cost(best).value
+                ends = [p for p in (lowest, sweep.points[-1]) if self._cost(p) < 1.2 * least]
+                if not ends or least > 0.95 * before:
+                    return
+                best = min(ends, key=self._cost)
             self.axes = (axis.lengthened(downwards=best in (None, lowest)),)
             yield from self.look()
 
+    def look_between(self) -> Iterator[Sweep | None]:
+        best, (axis, *others) = self.sweep().recommendation.best, self.axes
+        if best and axis.open and not others:
+            self.axes = (axis.refined(best.value),)
+            yield from self.look()
+
+    def _cost(self, point: Point) -> float:
+        return math.inf if self.goal.flaw(point) else self.goal.cost(point).value
+
     def sharpen(self) -> Iterator[Sweep | None]:
         """Double the pairs of the points in doubt, for as long as the effort allows."""
-        spent = 0.0
         for number in itertools.count(1):
             work: dict[tuple[Place, int], Task] = {}
-            for place, share in self._in_doubt(everyone=number == 1).items():
+            for place, share in self._in_doubt(everyone=not self.spent).items():
                 point = self.points[place]
                 blocks = self._more_blocks(point)
                 cost = len(blocks) * _block_work(point.planned)
-                if spent + cost <= share * self.effort.total:
-                    spent += cost
+                if self.spent + cost <= share * self.effort.total:
+                    self.spent += cost
                     for pairs in blocks:
-                        task = trial, (point.planned, self.goal.observable, pairs)
+                        task = trial, (point.planned, self.goal.observable, pairs, point.watched)
                         work[place, pairs.start] = task
             if not work:
                 return
@@ -173,12 +196,7 @@ class _Rounds:
 
     def _ranked(self) -> list[Place]:
         """The sound points from the cheapest up, and then the others."""
-
-        def rank(place: Place) -> tuple[float, Place]:
-            point = self.points[place]
-            return math.inf if self.goal.flaw(point) else self.goal.cost(point).value, place
-
-        return sorted(self.points, key=rank)
+        return sorted(self.points, key=lambda place: (self._cost(self.points[place]), place))
 
     def _in_doubt(self, everyone: bool) -> dict[Place, float]:
         """The points to run further, each while no more than this share of the effort is spent."""
@@ -188,14 +206,14 @@ class _Rounds:
         def could_win(point: Point) -> bool:
             is_biased = point["bias"].low > self.goal.bias_tolerance
             is_close = self.goal.cost(point).low <= bar and not is_biased
-            return is_close and (best is None or math.isfinite(point["mixing_time"].value))
+            return is_close and (best is None or self.goal.flaw(point) in ("", "too biased"))
 
         shares = {}
         for place in self._ranked():
             point = self.points[place]
             if could_win(point) and not point.meetings.diverged:
                 shares[place] = 1.0
-            elif everyone and point.meetings.met.mean() > 0.5:
+            elif everyone and (point.meetings.met.mean() > 0.5 or not self.goal.flaw(point)):
                 shares[place] = 0.4
         return shares
 
@@ -222,5 +240,5 @@ def _block_work(scenario: Scenario) -> float:
     """The simulation of one block, and what is worked out from its recorded path."""
     process = scenario.process
     recorded = len(process.times(scenario, 0.0, scenario.duration, MARKS))
-    per_pair = process.cost(scenario) + recorded * (20 + 2 * scenario.dimension)
+    per_pair = process.cost(scenario) + recorded * (60 + 2 * scenario.dimension)
     return LANES * per_pair + 4e5

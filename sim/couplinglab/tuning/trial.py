@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import threading
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -12,22 +11,30 @@ from couplinglab.arrays import Floats
 from couplinglab.engine.jit import LANES
 from couplinglab.engine.limits import LIBRARY_BUDGET
 from couplinglab.engine.tasks import Arrays
+from couplinglab.estimates.following import OVERTIME
+from couplinglab.estimates.holds import Holds
 from couplinglab.estimates.lagged import (
     LAGS,
-    PILOT_LIMIT,
     LaggedRun,
-    divided_for,
-    lagged,
+    longest_lag,
     read_observable,
+    step_of,
+    with_lag,
 )
+from couplinglab.estimates.meetings import Meetings
+from couplinglab.estimates.pilot import PILOT_LIMIT, Allowance
+from couplinglab.estimates.probe import unfilled_share
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import certify
+from couplinglab.tuning.correlation import correlation_lengths
 
 MARKS = 384
 TALLIES = ("accepted", "proposed", "gradients", "bounces", "refreshments")
+# The effective samples of this many coordinates are counted: those that forget most slowly.
+WATCHED = 3
 _SLICES = 12
-# Correlations are summed until they are faint. A run in which none is even weak is too short.
-_FAINT, _WEAK = 0.04, 0.15
+# A run that counts effective samples settles for this many correlation times.
+_SETTLING = 6
 
 
 @dataclass(frozen=True)
@@ -46,78 +53,112 @@ class Effort:
         return Effort(per_pair, self.per_pair_given, self.total * factor, self.pairs * factor)
 
 
-def first_trial(
-    scenario: Scenario, observable: str, effort: Effort, cancelled: threading.Event | None
-) -> Arrays:
-    """Settle the lag and the duration, and run the first block of pairs."""
-    planned = lagged(scenario, effort.per_pair, effort.per_pair_given, cancelled)
-    result = trial(planned, observable, range(LANES), cancelled)
-    if result["met"].mean() > 0.5:
-        result["divided_for"] = divided_for(planned, cancelled)
-    return result | {"planned": np.array([planned.lag, planned.duration])}
+def is_too_quick(correlation_time: float, spacing: float, step: float) -> bool:
+    """Whether a quantity forgets between two looks at it, so that its samples are undercounted."""
+    return correlation_time < 1.3 * spacing and spacing > 1.5 * step
+
+
+def first_trial(scenario: Scenario, observable: str, objective: str, effort: Effort) -> Arrays:
+    """Settle the lag, the duration and the coordinates to watch, and run the first block."""
+    if objective == "mixing" or scenario.lag:
+        planned = Allowance(effort.per_pair, effort.per_pair_given).plan(scenario)
+        result = trial(planned, observable, range(LANES))
+    else:
+        planned, result = _long_enough_to_sample(scenario, observable, objective, effort.per_pair)
+    meetings, watched_for = Meetings.gathered([result]), planned.lag + planned.duration
+    if objective == "mixing":
+        watched_for = min(watched_for, max(2 * planned.lag, 6 * meetings.mixing_time.value))
+    is_moot = meetings.diverged or (objective == "mixing" and meetings.met.mean() < 0.5)
+    unfilled = 0.0 if is_moot else unfilled_share(planned, watched_for)
+    return result | {"planned": np.array([planned.lag, planned.duration]), "unfilled": unfilled}
+
+
+def _long_enough_to_sample(
+    scenario: Scenario, observable: str, objective: str, limit: float
+) -> tuple[Scenario, Arrays]:
+    """Lengthen the run until X has forgotten its past many times over. Pairs need not meet."""
+    step, longest = step_of(scenario), longest_lag(scenario, limit)
+    # No sampler forgets in less than a step, or than the time between two refreshments.
+    lag = min(32 * step if step else _SETTLING * 2 / max(scenario.refresh_rate, 1e-9), longest)
+    while True:
+        planned = with_lag(scenario, float(f"{lag:.2g}"))
+        result = trial(planned, observable, range(LANES))
+        # The observable's own may be undefined, as that of a constant is.
+        times = result["correlation_times"].mean(axis=0)
+        slowest = np.fmax(times[0], times[1:].max()) if np.isfinite(times[1:]).all() else math.inf
+        accepted, proposed = result["tallies"][:, 1:3].sum(axis=0)
+        is_hopeless = result["lost"].any() or (proposed and not accepted)
+        if lag >= min(_SETTLING * slowest, longest) or is_hopeless:
+            break
+        lag = min(max(1.3 * _SETTLING * slowest, 1.5 * lag), 6 * lag, longest)
+    for _ in range(3 if objective == "ess" else 0):
+        if not is_too_quick(result["correlation_times"][:, 0].mean(), result["spacing"], step):
+            break
+        planned = planned.replace(duration=planned.duration / 4)
+        result = trial(planned, observable, range(LANES))
+    return planned, result
 
 
 def trial(
-    scenario: Scenario, observable: str, pairs: range, cancelled: threading.Event | None
+    scenario: Scenario, observable: str, pairs: range, watched: tuple[int, ...] | None = None
 ) -> Arrays:
-    """Run lagged pairs. X has had a whole lag to settle, so its path stands for equilibrium."""
-    g, run = read_observable(observable, scenario.dimension), LaggedRun(scenario, pairs, cancelled)
+    """Run lagged pairs. X has had a whole lag to settle, so its path stands for equilibrium.
+
+    Its `correlation_times` have a column for the observable, for U, and for each of the `watched`
+    coordinates and their squares. Those are chosen from the start of the run, if none are given.
+    """
+    g, run = read_observable(observable, scenario.dimension), LaggedRun(scenario, pairs)
     spacing = scenario.process.times(scenario, 0.0, scenario.duration, MARKS)[1]
     marks = spacing * np.arange(1, max(round(scenario.duration / spacing), 1) + 1)
-    values, energies, tallies = [], [], []
-    drift_squares = np.zeros((len(pairs), scenario.dimension))
+    if watched is None:
+        watched = _slowest(scenario, marks[len(marks) // 16])
+    series = np.empty((2 + 2 * len(watched), len(marks), len(pairs)))
+    drift_squares, holds = np.zeros((len(pairs), scenario.dimension)), Holds(len(pairs))
+    tallies, seen = [], 0
     with np.errstate(all="ignore"):
         for piece in np.array_split(marks, min(_SLICES, len(marks))):
             for segment in run.through(piece, scenario.dimension):
                 x = segment.positions[:, 0]
+                here = slice(seen, seen := seen + len(x))
                 energy, gradient = scenario.potential.evaluate(x)
-                values.append(g(x))
-                energies.append(energy)
+                own = np.moveaxis(x[..., watched], 2, 0)
+                series[:, here] = g(x), energy, *own, *np.square(own)
+                holds.add(marks[here] / (step_of(scenario) or 1), x[..., 0], x[..., 0])
                 if scenario.rotation:
                     gradient[..., :2] += 2 * scenario.rotation * x[..., 1::-1] * [1, -1]
                 drift_squares += np.einsum("tpi,tpi->pi", gradient, gradient) / (4 * len(marks))
             counts = run.ensemble.outcome().tallies
             tallies.append([run.time * len(pairs), *(counts.get(name, 0) for name in TALLIES)])
-        run.wait_for_stragglers()
+        run.wait_for_stragglers(OVERTIME * scenario.duration)
+        # Flat inside its walls, U has nothing to forget.
+        series[1] = series[2] if scenario.potential.has_walls else series[1]
         return asdict(run.meetings()) | {
-            "correlation_time": spacing * correlation_lengths(np.concatenate(values)),
-            "energy_correlation_time": spacing * correlation_lengths(np.concatenate(energies)),
+            "correlation_times": spacing * np.array([*map(correlation_lengths, series)]).T,
+            "spacing": spacing,
+            "watched": np.array(watched),
+            "holds": holds.table,
             "drift_squares": drift_squares,
             # Time and TALLIES in each slice, once Y too has settled.
             "tallies": np.diff(tallies, axis=0)[len(tallies) // LAGS - 1 :],
         }
 
 
-def correlation_lengths(series: Floats) -> Floats:
-    """For each chain of `series` (time, chain), an estimate of how many values make one sample.
+def _slowest(scenario: Scenario, wait: float) -> tuple[int, ...]:
+    """The coordinates of X that, or whose squares, have changed least over some times `wait`."""
+    if scenario.dimension <= WATCHED:
+        return tuple(range(scenario.dimension))
+    run = LaggedRun(scenario, range(LANES))
+    x = np.array([run.run_to(k * wait, scenario.dimension)[0] for k in range(5)])
 
-    Their mean is the sum of all autocorrelations, under a flat-top window whose width follows the
-    data (Politis, 2003), so they may oscillate. It is NaN if they have not died away in time.
-    """
-    from scipy import fft
+    def changes(values: Floats) -> Floats:
+        return np.square(np.diff(values, axis=0)).mean(axis=(0, 1)) / values.var(axis=(0, 1))
 
-    count, chains = series.shape
-    centred = series - series.mean()
-    scaled = np.ascontiguousarray((centred / np.sqrt(np.mean(centred**2))).T, np.float32)
-    size = fft.next_fast_len(2 * count, real=True)
-    power = np.square(abs(fft.rfft(scaled, size)))
-    own = fft.irfft(power, size)[:, :count] / np.arange(count, 0, -1)
-    squares = np.cumsum(own.mean(axis=0) ** 2)
-    widths = np.arange(1, int(0.4 * count))
-    beyond = (squares[2 * widths + 1] - squares[widths - 1]) / (widths + 2)
-    # Noise alone leaves this much, by Bartlett's formula.
-    noise = 2 * squares[widths - 1] / (count * chains)
-    if not (beyond < _WEAK**2 + noise).any():
-        return np.full(chains, math.nan)
-    width = widths[beyond < _FAINT**2 + noise].min(initial=widths[-1])
-    weights = 2 * np.clip(2 - np.arange(count) / width, 0, 1)
-    weights[0] = 1
-    lengths = np.einsum("ct,t", own, weights)
-    # Each chain's share of the error in the variance, by which all were divided.
-    return lengths - lengths.mean() * (own[:, 0] - 1)
+    with np.errstate(all="ignore"):
+        order = np.argsort(np.fmin(changes(x), changes(np.square(x))), kind="stable")
+    return tuple(order[:WATCHED].tolist())
 
 
-def proven_rate(scenario: Scenario, _: threading.Event | None) -> Arrays:
+def proven_rate(scenario: Scenario) -> Arrays:
     certificate = certify(scenario)
-    rate = math.nan if certificate.status == "none" else certificate.rate
-    return {"rate": rate, "status": certificate.status}
+    rate = certificate.rate if certificate.is_bound else math.nan
+    return {"rate": rate, "status": certificate.status if certificate.is_bound else "none"}

@@ -1,0 +1,183 @@
+"""Following all the lagged pairs of a scenario until they meet."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+from couplinglab.engine.run import batches
+from couplinglab.engine.tasks import Arrays, Task, Tasks
+from couplinglab.errors import InputError, quoted
+from couplinglab.estimates.holds import Holds
+from couplinglab.estimates.lagged import LAGS, LaggedRun, longest_lag, read_observable, step_of
+from couplinglab.estimates.meetings import MOST_CENSORED, Meetings
+from couplinglab.estimates.pilot import Allowance
+
+if TYPE_CHECKING:
+    from couplinglab.scenario import Scenario
+
+T = TypeVar("T")
+
+# A whole batch waits for its stragglers for up to this many times the duration.
+OVERTIME = 4
+_MARKS, _MOST_ENDS = 96, 512
+_OF_EACH_PAIR = ("followed", "met", "lost", "samples", "plain")
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    """What lagged pairs found, before it is checked. Without an observable, samples are of x₁."""
+
+    scenario: Scenario
+    observable: str | None
+    meetings: Meetings
+    samples: Floats
+    plain: Floats
+    # The least and the greatest value of the observable that X had.
+    extremes: tuple[float, float]
+    holds: Floats
+    acceptance: float
+    # Some of the last positions of X, as (pair, coordinate).
+    ends: Floats
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Runs tasks on `threads`, and yields about `every` so many seconds while it waits."""
+
+    threads: int | None
+    every: float
+
+    def in_order(self, tasks: Sequence[Task]) -> Generator[list[Any]]:
+        """Yield the results of the first so many tasks as they come, and at last of all."""
+        waiting: dict[int, Any] = {}
+        done: list[Any] = []
+        with Tasks(threads=self.threads) as running:
+            for finished in running.run(dict(enumerate(tasks)), self.every):
+                waiting |= finished
+                while len(done) in waiting:
+                    done.append(waiting.pop(len(done)))
+                yield done
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> Generator[None, None, T]:
+        with closing(self.in_order([(function, arguments)])) as results:
+            while not (done := next(results)):
+                yield None
+        return done[0]
+
+
+def follow_all(
+    scenario: Scenario,
+    observable: str | None,
+    allowance: Allowance,
+    workers: Workers,
+) -> Generator[Followed | None]:
+    """Yield the pairs done so far, or None if there is nothing new, and at last all of them."""
+    # Cut as for four threads whatever their number, which therefore cannot affect the result.
+    patience, count = OVERTIME * scenario.duration, 0
+    tasks = [(follow, (scenario, observable, pairs, patience)) for pairs in batches(scenario, 4)]
+    with closing(workers.in_order(tasks)) as results:
+        for parts in results:
+            is_new, count = len(parts) > count, len(parts)
+            yield _gathered(scenario, observable, parts) if is_new else None
+    whole = _gathered(scenario, observable, parts)
+    meetings, block = whole.meetings, scenario.process.block(scenario)
+    if not meetings.diverged and meetings.censored <= max(2 * MOST_CENSORED * meetings.pairs, 2):
+        # A pair's path depends on its number alone, so a block can be run again by itself.
+        patience = max(patience, LAGS * longest_lag(scenario, allowance.pilot))
+        firsts = np.unique(np.flatnonzero(~meetings.met) // block * block).tolist()
+        blocks = [range(scenario.pairs)[first : first + block] for first in firsts]
+        tasks = [(follow, (scenario, observable, pairs, patience)) for pairs in blocks]
+        with closing(workers.in_order(tasks)) as results:
+            for again in results:
+                failed = [k for k, part in enumerate(again) if not part["met"].all()]
+                if failed:
+                    again = again[: failed[0] + 1]
+                    break
+                yield None
+        columns = _columns(parts)
+        for pairs, part in zip(blocks, again, strict=False):
+            for key, column in columns.items():
+                column[pairs.start : pairs.stop] = part[key]
+        whole = _gathered(scenario, observable, parts, columns)
+    yield whole
+
+
+def _columns(parts: Sequence[Arrays]) -> Arrays:
+    return {key: np.concatenate([part[key] for part in parts]) for key in _OF_EACH_PAIR}
+
+
+def _gathered(
+    scenario: Scenario,
+    observable: str | None,
+    parts: Sequence[Arrays],
+    columns: Arrays | None = None,
+) -> Followed:
+    followed, met, lost, samples, plain = (columns or _columns(parts)).values()
+    if observable and not lost.any() and not np.isfinite(samples).all():
+        raise InputError(f"observable = {quoted(observable)} is not finite where a chain went.")
+    samples[lost] = plain[lost] = np.nan
+    return Followed(
+        *(scenario, observable, Meetings(parts[0]["lag"], followed, met, lost), samples, plain),
+        extremes=(min(part["least"] for part in parts), max(part["most"] for part in parts)),
+        holds=np.sum([part["holds"] for part in parts], axis=0),
+        acceptance=float(np.mean([part["acceptance"] for part in parts])),
+        ends=np.concatenate([part["ends"] for part in parts]),
+    )
+
+
+def follow(
+    scenario: Scenario,
+    observable: str | None,
+    pairs: range,
+    patience: float,
+) -> Arrays:
+    """g(X) at time t, plus g(X) − g(Y) at t + L, t + 2L, …, has the equilibrium's mean.
+
+    This averages it over times t in the last three quarters of the duration.
+    """
+    run, process = LaggedRun(scenario, pairs), scenario.process
+    g, step = read_observable(observable or "x1", scenario.dimension), step_of(scenario)
+    # With no mean to correct, the period need not be the lag, which may be a single step.
+    period = process.lead(scenario) if observable else max(scenario.duration / LAGS, step)
+    periods = math.ceil(scenario.duration / period - 1e-9)
+    first, averaged = periods // 4, periods - periods // 4
+    offsets = process.times(scenario, 0.0, period, max(_MARKS // periods, 1))[:-1]
+    kept = scenario.dimension if g.uses_length else max(g.head, 1)
+    plain, correction, holds = np.zeros(len(pairs)), np.zeros(len(pairs)), Holds(len(pairs))
+    least, most, start, stop = math.inf, -math.inf, first, periods
+    with np.errstate(all="ignore"):
+        while start == first or (observable and run.has_stragglers(patience)):
+            lags = np.arange(start, stop).repeat(len(offsets))
+            marks, seen = period * lags + np.tile(offsets, stop - start), 0
+            for segment in run.through(marks, kept):
+                here = slice(seen, seen := seen + len(segment.positions))
+                x, y = g(segment.positions).swapaxes(0, 1)
+                correction += np.einsum("t,tp", np.minimum(lags[here] - first, averaged), x - y)
+                if start == first:
+                    plain += x.sum(axis=0)
+                    least, most = min(least, x.min()), max(most, x.max())
+                    holds.add(marks[here] / (step or 1), segment.positions[:, 0, :, 0], x)
+            start, stop = stop, stop + min(max(stop // 4, 1), 100_000)
+        # The checks look at few positions, and only the first batches are asked for them.
+        wanted = max(_MOST_ENDS - pairs.start, 0)
+        ends = run.run_to(run.time, scenario.dimension)[0, :wanted].copy()
+        if not observable:
+            run.run_to(max(scenario.duration, run.time))
+            run.wait_for_stragglers(patience)
+    terms = averaged * len(offsets)
+    return asdict(run.meetings()) | {
+        "samples": (plain + correction) / terms,
+        "plain": plain / terms,
+        "least": least,
+        "most": most,
+        "holds": holds.table,
+        "acceptance": run.acceptance,
+        "ends": ends,
+    }
