@@ -5,21 +5,25 @@ import contextlib
 import errno
 import gc
 import ipaddress
-import logging
 import socket
 import sys
 import webbrowser
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlsplit
+from weakref import WeakValueDictionary
 
 import panel as pn
+from panel.io.resources import LOCAL_DIST
 from panel.io.server import get_server
 from tornado.web import RequestHandler
 
 import couplinglab_assets as assets
 from couplinglab import InputError
+from couplinglab.engine import foundry
 from couplinglab_app import precompile
+from couplinglab_app.doors import MAX_MESSAGE_BYTES, Doors
+from couplinglab_app.logs import log_sparingly
 from couplinglab_app.page.component import Dashboard
 from couplinglab_app.page.lab import Lab
 from couplinglab_app.page.room import Room
@@ -27,7 +31,8 @@ from couplinglab_app.page.secret import secret_for
 from couplinglab_app.page.site import Site
 
 DEFAULT_PORT = 5006
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1")
+_VIRTUAL_NETWORKS = ("docker", "br-", "veth", "vir", "vm", "tun", "utun")
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,13 @@ class Hosting:
     # The address at which a proxy offers the page. Its path is the prefix.
     public_url: str = ""
     origins: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        # As a browser writes it in an origin.
+        host = self.host.strip("[]").lower()
+        with contextlib.suppress(ValueError):
+            host = str(ipaddress.ip_address(host))
+        object.__setattr__(self, "host", host)
 
     @property
     def shared(self) -> bool:
@@ -58,17 +70,18 @@ class Hosting:
         import psutil
 
         up = {name for name, state in psutil.net_if_stats().items() if state.isup}
+        families = (socket.AF_INET, socket.AF_INET6) if self.host == "::" else (socket.AF_INET,)
         found = [
-            (name.startswith(("docker", "br-", "veth", "vir", "vm", "tun", "utun")), entry.address)
+            (name.startswith(_VIRTUAL_NETWORKS), entry.family, entry.address)
             for name, entries in psutil.net_if_addrs().items()
             for entry in entries
             if name in up
-            and entry.family == socket.AF_INET
-            and not entry.address.startswith("127.")
+            and entry.family in families
+            and not entry.address.startswith(("127.", "::1", "fe80:"))
         ]
         machine = socket.gethostname().lower()
         return [
-            *(address for _, address in sorted(found)),
+            *(address for *_, address in sorted(found)),
             *_LOOPBACK_NAMES,
             machine,
             f"{machine}.local",
@@ -86,12 +99,6 @@ class _Health(RequestHandler):
         self.write("ok")
 
 
-def _send_without_delay(event: object) -> None:
-    """A message is three small writes, which Nagle's algorithm would hold back for 40 ms."""
-    for connection in pn.state.curdoc.session_context.session._subscribed_connections:
-        connection._socket.set_nodelay(True)
-
-
 def _bind(hosting: Hosting, page: Any) -> Any:
     ports = range(DEFAULT_PORT, DEFAULT_PORT + 20) if hosting.port is None else [hosting.port]
     for port in ports:
@@ -99,12 +106,13 @@ def _bind(hosting: Hosting, page: Any) -> Any:
             return get_server(
                 {"/": page},
                 port=port,
-                address=hosting.host,
+                # Tornado would take "::" to mean IPv6 alone.
+                address="" if hosting.host == "::" else hosting.host,
                 prefix=hosting.prefix,
                 title="Coupling Lab",
                 location=False,
                 extra_patterns=[("/health", _Health)],
-                websocket_max_message_size=2_000_000,
+                websocket_max_message_size=MAX_MESSAGE_BYTES,
                 check_unused_sessions_milliseconds=2000,
                 unused_session_lifetime_milliseconds=5000,
                 # Closes connections to laptops that have gone away.
@@ -122,24 +130,31 @@ def _bind(hosting: Hosting, page: Any) -> Any:
 def serve(site: Site, hosting: Hosting, open_browser: bool) -> None:
     """Serve the dashboard until interrupted."""
     asyncio.set_event_loop(asyncio.new_event_loop())
-    logging.basicConfig(format="couplinglab: %(message)s")
-    # Tabs close in mid-message all the time.
-    logging.getLogger("bokeh.server.views.ws").addFilter(
-        lambda line: "Failed sending" not in line.msg
-    )
+    log_sparingly()
     # Workers hand the interpreter back sooner, so that the event loop answers promptly.
     sys.setswitchinterval(0.0002)
     pn.config.browser_info = False
     template, room = assets.text("page.html"), None
+    dashboards: WeakValueDictionary[int, Dashboard] = WeakValueDictionary()
 
     def page() -> Dashboard:
-        pn.state.curdoc.template = template
-        pn.state.curdoc.on_event("document_ready", _send_without_delay)
+        document = pn.state.curdoc
+        document.template = template
         # Defining these drops Panel's icons, whose addresses miss a proxy's prefix.
-        pn.state.curdoc.template_variables.update(apple_icon=None, app_favicon=None)
-        return Dashboard(site, room, standalone=True, sizing_mode="stretch_both")
+        document.template_variables.update(apple_icon=None, app_favicon=None)
+        # A page that connects late gets a new session, whose styles Panel would take from its CDN.
+        document.template_variables["dist_url"] = LOCAL_DIST
+        dashboard = Dashboard(site, room, standalone=True, sizing_mode="stretch_both")
+        dashboards[id(document)] = dashboard
+        document.on_event("connection_lost", lambda _: dashboard.leave())
+        return dashboard
 
-    server = _bind(hosting, page)
+    def is_paced(document: Any) -> bool:
+        visit = dashboards[id(document)].visit
+        return site.shared and not (visit and visit.presenter)
+
+    with Doors(hosting.allowed_names(), is_paced).fitted():
+        server = _bind(hosting, page)
     # Bokeh's own option insists on a port. A bare name allows any, as a container's mapping needs.
     server._tornado.websocket_origins.update(hosting.allowed_names())
 
@@ -161,6 +176,8 @@ def serve(site: Site, hosting: Hosting, open_browser: bool) -> None:
     # The first visitor then finds the opening scenario done, or on its way.
     opening = room.lab if room else Lab(site, site.start)
     opening.store.param.watch(lambda *_: precompile.in_background(), "decay")
+    if site.shared:
+        foundry.warm_up()
     gc.freeze()
     server.start()
     if open_browser:

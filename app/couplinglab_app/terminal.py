@@ -3,14 +3,42 @@
 from __future__ import annotations
 
 import argparse
+import codecs
+import io
 import json
 import math
+import sys
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from couplinglab import Recording, Scenario
+
+_SPELLINGS = {"≥": ">=", "≤": "<=", "−": "-", "–": "-", "—": "-", "±": "+/-", "×": "x", "·": "*"}
+_SPELLINGS |= {"√": "sqrt ", "∞": "inf", "∇": "grad ", "→": "->", "≈": "~", "′": "'", "≠": "!="}
+
+
+def _spelt(letter: str) -> str:
+    name = unicodedata.name(letter, "")
+    if name.startswith("GREEK"):
+        return name.split()[-1].lower().replace("lamda", "lambda")
+    plain = unicodedata.normalize("NFKD", letter).encode("ascii", "ignore").decode()
+    return _SPELLINGS.get(letter) or plain or ascii(letter)[1:-1]
+
+
+def _spell(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(map(_spelt, error.object[error.start : error.end])), error.end
+
+
+def spell_what_cannot_be_encoded() -> None:
+    """Write ρ as "rho" where the output's encoding lacks it, as Windows' does when redirected."""
+    codecs.register_error("spell", _spell)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell")
 
 
 def add_scenario_arguments(parser: argparse.ArgumentParser) -> None:
@@ -89,11 +117,11 @@ def strict(value: Any) -> Any:
 
 
 def print_json(result: Mapping[str, Any]) -> None:
-    print(json.dumps(strict(result), allow_nan=False))
+    print(json.dumps(strict(result), allow_nan=False), flush=True)
 
 
 def print_rows(rows: Mapping[str, str]) -> None:
     """The rows that have any text, in two columns."""
     filled = {label: text for label, text in rows.items() if text}
     for label, text in filled.items():
-        print(f"{label:<{max(map(len, filled))}}  {text}")
+        print(f"{label:<{max(map(len, filled))}}  {text}", flush=True)

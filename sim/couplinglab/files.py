@@ -1,14 +1,16 @@
 """Reading users' text, and writing files so that a failure leaves the old one whole."""
 
+import atexit
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from couplinglab.errors import InputError
 
 MAX_FILE_BYTES = 1_000_000
+_drafts: set[Path] = set()
 
 
 def decode(content: bytes) -> str:
@@ -33,11 +35,24 @@ def replacing(path: str | Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only if the block succeeds."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.stem}.{secrets.token_hex(4)}{target.suffix}")
+    _drafts.add(draft)
     try:
         yield draft
         draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
-        if draft.exists():
-            draft.unlink()
+        _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    with suppress(OSError):
+        draft.unlink()
+    _drafts.discard(draft)
+
+
+@atexit.register
+def _remove_drafts() -> None:
+    """For a process that ends while another thread is writing."""
+    for draft in list(_drafts):
+        _remove(draft)

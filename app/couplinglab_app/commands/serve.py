@@ -1,9 +1,7 @@
 """open the dashboard"""
 
 import argparse
-import signal
 import sys
-import threading
 
 from couplinglab_app import terminal
 
@@ -18,11 +16,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--public-url", default="", metavar="URL", help="the address given out by a reverse proxy")
     add("--allow-origin", action="append", default=[], metavar="NAME", help="a further host name")
     terminal.add_threads_argument(parser)
+    # SIGTERM is how a service is meant to end.
+    parser.set_defaults(terminated=0)
 
 
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab import InputError
-    from couplinglab.engine.scheduler import available_threads
+    from couplinglab.engine.scheduler import Errand
     from couplinglab.settings import read_number
     from couplinglab_app import precompile
     from couplinglab_app.lessons import with_own_courses
@@ -30,8 +30,6 @@ def main(arguments: argparse.Namespace) -> None:
     from couplinglab_app.page.site import PAGE_BUDGET, VISITOR_BUDGET, Site
     from couplinglab_app.page.store import Place
 
-    if arguments.threads is not None:
-        read_number("--threads", arguments.threads, (1, 1024), whole=True)
     if arguments.port is not None:
         read_number("--port", arguments.port, (0, 65535), whole=True)
     if arguments.public_url and not arguments.public_url.startswith(("http://", "https://")):
@@ -50,9 +48,7 @@ def main(arguments: argparse.Namespace) -> None:
         arguments.host, arguments.port, arguments.public_url, tuple(arguments.allow_origin)
     )
     budget = VISITOR_BUDGET if hosting.shared else PAGE_BUDGET
-    # No one visitor's run takes the whole machine.
-    threads = arguments.threads or max(available_threads() // (1 + hosting.shared), 1)
-    site = Site(start, courses, budget, threads)
+    site = Site(start, courses, budget, hosting.shared)
     if arguments.file or arguments.set or own:
         site.check(start.scenario)
 
@@ -62,7 +58,5 @@ def main(arguments: argparse.Namespace) -> None:
                 print(f"couplinglab: {path}: {fault}", file=sys.stderr, flush=True)
 
     # Checking runs every step, and the page need not wait for that.
-    threading.Thread(target=report_faults, daemon=True).start()
-    # A container's stop signal ends it as tidily as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    Errand(patient=True).submit(report_faults).add_done_callback(lambda done: done.result())
     serve(site, hosting, not arguments.no_browser)

@@ -1,6 +1,7 @@
 """The Panel component that carries a Visit's messages."""
 
 import json
+import logging
 from functools import cache
 from typing import Any, ClassVar
 
@@ -44,12 +45,23 @@ class Dashboard(JSComponent):
 
     def __init__(self, site: Site, room: Room | None = None, *, standalone: bool, **layout: Any):
         super().__init__(setup=_setup(site, standalone), margin=0, **layout)
-        self.visit = Visit(site, room, self._send_msg)
+        self._site, self._room = site, room
+        # A visit needs the event loop, which may not run until the page first speaks.
+        self.visit: Visit | None = None
 
     def _handle_msg(self, message: Any) -> None:
-        self.visit.handle(message)
+        self.visit = self.visit or Visit(self._site, self._room, self._send_msg)
+        try:
+            self.visit.handle(message)
+        except Exception:
+            logging.getLogger("couplinglab").exception("A command failed")
+
+    def leave(self) -> None:
+        """Drop all the work for this tab."""
+        if self.visit:
+            self.visit.close()
 
     def _cleanup(self, root: Any = None) -> None:
         super()._cleanup(root)
         if not self._models:
-            self.visit.close()
+            self.leave()

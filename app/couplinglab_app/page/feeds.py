@@ -103,8 +103,8 @@ class RunFeed(Feed):
         self._lane = lab.lane(self._keep, patient=True)
 
     def refresh(self) -> None:
-        scenario, threads = self.store.scenario.simulated, self.lab.site.threads
-        work = partial(simulate_gradually, scenario, threads=threads, every=0.15)
+        scenario = self.store.scenario.simulated
+        work = partial(simulate_gradually, scenario, every=0.15)
         self._lane.want(("run", scenario), work)
 
     def _keep(self, recording: Recording) -> None:

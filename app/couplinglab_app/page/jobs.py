@@ -3,26 +3,24 @@
 import asyncio
 import contextlib
 import contextvars
-import itertools
 import logging
-import os
-import sys
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import CancelledError
 from typing import Any
 
 import numpy as np
 
 from couplinglab import InputError
+from couplinglab.engine.scheduler import Errand
 from couplinglab.settings import Settings
 
 Work = Callable[[], Iterator[Any]]
 
 MAX_KEPT_BYTES = 100_000_000
 MAX_KEPT_JOBS = 300
-# Seconds that a job waits for its turn, and that a wish waits for the job that it replaces.
-_LONGEST_WAIT, _LONGEST_OVERLAP = 2.0, 0.7
+# Seconds that a wish waits for the job that it replaces.
+_LONGEST_OVERLAP = 0.7
 _log = logging.getLogger("couplinglab")
 
 
@@ -39,39 +37,47 @@ def _bytes_in(value: Any, seen: set[int]) -> int:
     seen.add(id(value))
     if isinstance(value, np.ndarray | str):
         return value.nbytes if isinstance(value, np.ndarray) else len(value)
-    parts = value if isinstance(value, tuple | list) else getattr(value, "__dict__", {}).values()
+    table = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    parts = value if isinstance(value, tuple | list) else table.values()
     return sum(_bytes_in(part, seen) for part in list(parts))
 
 
 class Job:
-    """A generator on a thread of its own. Everything else about it happens on the event loop."""
+    """A generator that the scheduler advances. Everything else happens on the event loop.
 
-    def __init__(self, jobs: "Jobs", key: Hashable, work: Work, patient: bool) -> None:
-        self.key, self.lanes = key, set[Lane]()
+    Each step is a task of its own, so a long job does not keep a thread from those that wait.
+    """
+
+    def __init__(
+        self, loop: asyncio.AbstractEventLoop, key: Hashable, work: Work, errand: Errand
+    ) -> None:
+        self.key, self.errand, self.lanes = key, errand, set[Lane]()
         self.latest: Any = None
         self.error: InputError | None = None
-        self.done = self.cancelled = False
-        self.size = 0
-        thread = threading.Thread(target=self._run, args=(jobs, work, patient), daemon=True)
-        # Starting a thread waits until it runs, which on a busy machine would stall the loop.
-        jobs.loop.run_in_executor(None, thread.start)
+        self.done, self.size = False, 0
+        self._loop, self._context = loop, contextvars.Context()
+        self._submit(_results_of(work))
 
-    def _run(self, jobs: "Jobs", work: Work, patient: bool) -> None:
-        # On Linux a thread has its own priority, which the threads that it starts inherit.
-        if patient and sys.platform == "linux":
-            os.nice(3)
+    def _submit(self, results: Iterator[Any]) -> None:
+        self.errand.submit(self._context.run, self._step, results)
+
+    def _step(self, results: Iterator[Any]) -> None:
         error = None
         try:
-            for result in jobs.in_turns(work(), self) if patient else work():
-                soon(jobs.loop, self._report, result)
-                if self.cancelled:
-                    return
+            for result in results:
+                soon(self._loop, self._report, result)
+                self._submit(results)
+                return
+        except CancelledError:
+            if self.errand.cancelled.is_set():
+                return
+            error = InputError("This computation was stopped. Try again.")
         except InputError as refusal:
             error = refusal.with_traceback(None)
         except Exception as fault:
             _log.exception("A computation failed")
             error = InputError(f"This could not be computed: {type(fault).__name__}: {fault}")
-        soon(jobs.loop, self._finish, error)
+        soon(self._loop, self._finish, error)
 
     def _report(self, result: Any) -> None:
         self.latest = self.latest if result is None else result
@@ -84,38 +90,35 @@ class Job:
             lane.hear(None)
 
 
-class Jobs:
-    """All the jobs of a process, with the results of recent ones."""
+def _results_of(work: Work) -> Iterator[Any]:
+    yield from work()
 
-    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        self.loop, self._turns = loop, threading.Semaphore(2)
+
+class Jobs:
+    """All the jobs of a process, with the results of recent ones.
+
+    Unless it is `shared`, every job is its owner's, and so is favoured.
+    """
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, shared: bool = False) -> None:
+        self.loop, self._shared = loop, shared
         self._jobs: OrderedDict[Hashable, Job] = OrderedDict()
 
-    def in_turns(self, results: Iterator[Any], job: Job) -> Iterator[Any]:
-        """Advance long jobs a few at a time, so that a crowd leaves room for quick answers."""
-        while not job.cancelled:
-            # A job that is slow to yield must not hold the others up for long.
-            has_turn = self._turns.acquire(timeout=_LONGEST_WAIT)
-            try:
-                step = [] if job.cancelled else list(itertools.islice(results, 1))
-            finally:
-                if has_turn:
-                    self._turns.release()
-            if not step:
-                return
-            yield from step
-
     def join(self, lane: "Lane", key: Hashable, work: Work) -> Job:
+        favoured = lane.favoured or not self._shared
         if key not in self._jobs:
-            self._jobs[key] = Job(self, key, work, lane.patient)
+            errand = Errand(1, favoured=favoured, patient=lane.patient)
+            self._jobs[key] = Job(self.loop, key, work, errand)
         self._jobs.move_to_end(key)
-        self._jobs[key].lanes.add(lane)
-        return self._jobs[key]
+        job = self._jobs[key]
+        job.lanes.add(lane)
+        job.errand.favoured |= favoured
+        return job
 
     def leave(self, lane: "Lane", job: Job) -> None:
         job.lanes.discard(lane)
         if not job.lanes and (not job.done or job.error or not lane.keeps):
-            job.cancelled = True
+            job.errand.shutdown()
             self._jobs.pop(job.key, None)
         self._trim()
 
@@ -134,7 +137,8 @@ class Lane:
 
     A new wish waits briefly for the present job's next yield and replaces any older wish, so a
     wildly dragged slider still gets results and does not pile up threads. A `patient` lane gives
-    way to the others, and one that `keeps` leaves its results for later visitors.
+    way to the others, a `favoured` one is the presenter's, and one that `keeps` leaves its results
+    for later visitors.
     """
 
     def __init__(
@@ -144,10 +148,11 @@ class Lane:
         on_error: Callable[[InputError], None],
         *,
         patient: bool = False,
+        favoured: bool = False,
         keeps: bool = True,
     ) -> None:
         self._jobs, self._on_result, self._on_error = jobs, on_result, on_error
-        self.patient, self.keeps = patient, keeps
+        self.patient, self.favoured, self.keeps = patient, favoured, keeps
         self._job: Job | None = None
         self._impatience: asyncio.TimerHandle | None = None
         self._wish: tuple[Hashable, Work] | None = None

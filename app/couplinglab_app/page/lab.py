@@ -46,9 +46,14 @@ class Lab:
     """`channels` holds the latest payload of each, so that a newcomer can be brought up to date."""
 
     def __init__(
-        self, site: Site, place: Place, memory: Memory | None = None, copying: Store | None = None
+        self,
+        site: Site,
+        place: Place,
+        memory: Memory | None = None,
+        copying: Store | None = None,
+        favoured: bool = False,
     ) -> None:
-        self.site, self.store = site, Store()
+        self.site, self.store, self._favoured = site, Store(), favoured
         self.memory = memory or Memory(site)
         self.channels: dict[str, str] = {}
         self.listeners: set[Listener] = set()
@@ -87,6 +92,7 @@ class Lab:
         **kind: bool,
     ) -> Lane:
         """A lane that stops with this lab."""
+        kind["favoured"] = self._favoured
         self._lanes.append(Lane(self.site.jobs, on_result, on_error or self.notify, **kind))
         return self._lanes[-1]
 

@@ -81,9 +81,7 @@ class LessonFeed(Feed):
 
     def _say_as_it_opened(self, step: Step, seen: Place) -> None:
         if self._own_facts is None:
-            work = partial(
-                facts_gradually, step.scenario, step.view, step.options, self.lab.site.threads
-            )
+            work = partial(facts_gradually, step.scenario, step.view, step.options)
             self._own_lane.want(("step", *self._at), work)
         change = differences([seen.scenario, step.scenario])[0] or "an option"
         note = (

@@ -21,7 +21,7 @@ def _run_again(site: Site, links: Sequence[str]) -> Iterator[tuple[Pin, ...] | N
     for link in links[: len(COLOURS)]:
         with suppress(InputError):
             site.check(scenario := Scenario.from_link(link))
-            for recording in simulate_gradually(scenario, threads=site.threads, every=0.15):
+            for recording in simulate_gradually(scenario, every=0.15):
                 yield None
                 if recording and recording.progress == 1:
                     *_, pin = pinned(pins, decay(recording))

@@ -38,7 +38,7 @@ class Room:
 
     @cached_property
     def lab(self) -> Lab:
-        lab = Lab(self.site, self.site.start, self.memory)
+        lab = Lab(self.site, self.site.start, self.memory, favoured=True)
         lab.store.param.watch(lambda *_: self._begin() if self.steered else None, "place")
         return lab
 

@@ -29,8 +29,8 @@ class Site:
     start: Place
     courses: Mapping[str, Course] = field(default_factory=built_in_courses)
     budget: Budget = PAGE_BUDGET
-    # Threads for one run. None is one for each core.
-    threads: int | None = None
+    # Whether other people can reach it.
+    shared: bool = False
 
     def check(self, scenario: Scenario) -> None:
         """Refuse a scenario that cannot be run here."""
@@ -45,4 +45,4 @@ class Site:
 
     @cached_property
     def jobs(self) -> Jobs:
-        return Jobs(asyncio.get_event_loop())
+        return Jobs(asyncio.get_event_loop(), self.shared)

@@ -117,7 +117,7 @@ class Steering:
     def open_lesson(self, course: str, step: int, afresh: bool = False) -> None:
         """A step opens as it was left. `afresh` forgets what was done in the whole course."""
         site, memory = self.lab.site, self.lab.memory
-        place = site.place_at("?" + urlencode({"lesson": course, "step": step + 1}))
+        place = site.place_at("?" + urlencode({"lesson": course or "?", "step": step + 1}))
         for index in range(len(site.courses[place.course].steps) * afresh):
             memory.keep(memory.step_name(place.course, index), ())
         if last := memory.recall(memory.step_name(place.course, place.step)):

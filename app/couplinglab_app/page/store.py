@@ -6,14 +6,14 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlencode
 
 import param
 
 from couplinglab import InputError, Scenario
 from couplinglab.registry import choose
 from couplinglab.scenario import Metric
-from couplinglab.scenario.forms import read_link
+from couplinglab.scenario.forms import query_of, read_link
 from couplinglab.settings import Settings, read_number
 from couplinglab_app.views.base import VIEWS, NoOptions
 
@@ -40,7 +40,7 @@ class Place:
     @classmethod
     def from_link(cls, link: str, start: Place, courses: Mapping[str, Course]) -> Place:
         """The place that `link` names. What it leaves out is as in its lesson's step or `start`."""
-        keys, asked = read_link(link), dict(parse_qsl(urlsplit(link).query))
+        keys, asked = read_link(link), dict(parse_qsl(query_of(link)))
         place = start
         # A saved experiment opens even where its course or its view is not to be had.
         optional = suppress(InputError) if "saved" in asked else nullcontext()

@@ -3,16 +3,17 @@
 import inspect
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 from bokeh.resources import Resources
 
 from couplinglab import InputError, Scenario
-from couplinglab.scenario.forms import read_link
+from couplinglab.scenario.forms import query_of, read_link
 from couplinglab_app import gallery
 from couplinglab_app.page.downloads import Downloads
 from couplinglab_app.page.lab import Lab, Move, notice
 from couplinglab_app.page.memory import Memory
+from couplinglab_app.page.messages import UNKNOWN, read_message, read_values
 from couplinglab_app.page.outbox import Outbox
 from couplinglab_app.page.room import Room
 from couplinglab_app.page.site import Site
@@ -55,22 +56,26 @@ class Visit:
             raise InputError("The page has not said hello. Reload it.")
         return self._lab
 
-    def handle(self, message: dict[str, Any]) -> None:
-        name, values = message.get("command"), message.get("values") or {}
-        if name == "received":
+    def handle(self, message: Any) -> None:
+        if isinstance(message, dict) and message.get("command") == "received":
             self.outbox.acknowledged()
             return
         self.outbox.answer()
+        blamed = ""
         try:
+            name, values, gesture = read_message(message)
+            if name not in (*_STEERING_COMMANDS, *_OWN_COMMANDS):
+                raise InputError(UNKNOWN)
+            method = getattr(Steering if name in _STEERING_COMMANDS else Visit, name)
+            values = read_values(method, values)
+            blamed = values.get("key") or next(iter(values.get("changes", ())), "")
             if name in _STEERING_COMMANDS:
                 self._take_the_wheel()
-                getattr(Steering(self.lab, message.get("gesture", 0)), str(name))(**values)
-            elif name in _OWN_COMMANDS:
-                getattr(self, str(name))(**values)
+                getattr(Steering(self.lab, gesture), name)(**values)
             else:
-                raise InputError("The page sent something unknown. Reload it.")
+                getattr(self, name)(**values)
         except InputError as error:
-            self._complain(error, values.get("key") or next(iter(values.get("changes", ())), ""))
+            self._complain(error, blamed)
 
     def _complain(self, error: InputError, key: str = "") -> None:
         self.outbox.put("complaint", notice(error, key))
@@ -148,7 +153,7 @@ class Visit:
             room.visits.add(self)
             self.presenter = room.admits(secret)
             self._refused = bool(secret) and not self.presenter
-        was_following = "room" in parse_qs(urlsplit(link).query) and not problem
+        was_following = "room" in parse_qs(query_of(link)) and not problem
         if room and self.presenter:
             self._present(room, None if is_bare or problem else place, reloaded, kept)
         elif room and joins and (is_bare or (was_following and room.begun)):

@@ -4,6 +4,7 @@ Numba never frees what it has compiled. So another process compiles, and is repl
 and this one loads each result into an LLVM engine of its own.
 """
 
+import atexit
 import contextlib
 import os
 import pickle
@@ -79,6 +80,7 @@ class _Foundry:
 
 
 _foundry = _Foundry()
+atexit.register(_foundry.stop)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _Foundry.__init__(_foundry))
 

@@ -244,11 +244,15 @@ class _Scheduler:
         task.granted.wait()
 
     def end(self) -> None:
-        """A kernel that ran on while Python shuts down would find its arrays freed."""
-        with self.changed:
-            for task in [*self.waiting, *self.under_way]:
-                task.errand.shutdown()
-            self.changed.wait_for(lambda: not self.under_way, 5.0)
+        """A kernel that ran on while Python shuts down would find its arrays freed.
+
+        Only the main thread shuts Python down. Another that ends the process does it outright.
+        """
+        if threading.current_thread() is threading.main_thread():
+            with self.changed:
+                for task in [*self.waiting, *self.under_way]:
+                    task.errand.shutdown()
+                self.changed.wait_for(lambda: not self.under_way, 5.0)
 
 
 class _Here(threading.local):

@@ -68,14 +68,16 @@ def write_link(table: dict[str, Any]) -> str:
     return "?" + urlencode({_OPENING: 1, **values, _CLOSING: 1}, quote_via=quote, safe=",")
 
 
+def query_of(link: str) -> str:
+    address, asks, query = link.strip().partition("#")[0].partition("?")
+    return address if not asks and "=" in address else query
+
+
 def read_link(link: str) -> dict[str, Any]:
     """The dotted keys and values in a whole address, or in its query alone."""
     if len(link) > MAX_LINK_LENGTH:
         raise InputError(f"The link is longer than the limit of {MAX_LINK_LENGTH:,} characters.")
-    address, asks, query = link.strip().partition("#")[0].partition("?")
-    if not asks and "=" in address:
-        query = address
-    pairs = parse_qsl(query, keep_blank_values=True)
+    pairs = parse_qsl(query_of(link), keep_blank_values=True)
     keys = [key for key, _ in pairs]
     if _OPENING in keys and _CLOSING not in keys:
         raise InputError("The link is cut short. Copy all of it, up to its final '&end=1'.")
