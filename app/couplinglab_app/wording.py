@@ -62,7 +62,8 @@ def _apart(own: dict[str, Any], tables: list[dict[str, Any]]) -> list[str]:
     chosen: list[str] = []
     for other in tables:
         differing = [key for key in own if own[key] != other.get(key)]
-        if not set(chosen) & set(differing):
+        # A key that the other lacks does not tell what the other is.
+        if not set(chosen) & set(differing) & set(other):
             chosen += differing[:1]
     return [key for key in own if key in chosen]
 

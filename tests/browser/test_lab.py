@@ -149,6 +149,11 @@ def test_pinning_keeps_a_curve(visit):
     tab.page.get_by_role("button", name="Pin", exact=True).click()
     tab.settle().type_into("Barrier B", "3")
     expect(tab.page.locator(".decay .legend")).to_contain_text("barrier = 1")
+    tab.page.get_by_role("button", name="Pin", exact=True).click()
+    tab.settle().type_into("Barrier B", "2")
+    tab.page.get_by_role("button", name="Unpin barrier = 1").click()
+    expect(tab.page.locator(".decay .legend")).not_to_contain_text("barrier = 1")
+    expect(tab.page.locator(".decay .legend")).to_contain_text("barrier = 3")
 
 
 def test_controls_show_only_what_applies(visit):

@@ -19,6 +19,7 @@ SCALES = """node => [...node.querySelectorAll(":scope > svg")].map((svg) => {
   const ex = svg.getBoundingClientRect().height / parseFloat(svg.getAttribute("height"));
   return svg.getBoundingClientRect().width / (ex * parseFloat(svg.getAttribute("width")));
 })"""
+FITS = "node => node.scrollWidth <= node.clientWidth"
 SUM = " + ".join(f"{k} cos({k}x - y)" for k in range(1, 9))
 
 
@@ -33,10 +34,19 @@ def test_tex_and_markdown_make_only_letters(new_tab, tmp_path):
         tab.page.close()
 
 
+def test_the_built_in_formulas_fit_their_column(visit):
+    tab = visit("?pairs=128&duration=1")
+    for name in ("double-well", "product-well", "gaussian", "mixture", "funnel"):
+        tab.change(**{"potential.name": name})
+        typeset = tab.page.locator("[data-key='potential.name'] .formula")
+        assert typeset.evaluate(FITS), name
+        assert typeset.locator("[data-mml-node=merror]").count() == 0
+
+
 @pytest.mark.parametrize("formula", [f"x^2 + y^2 + {SUM}", f"x^2 + y^2 + tanh({SUM})"])
 def test_a_long_formula_wraps_and_keeps_its_size(visit, formula):
     tab = visit(f"?pairs=128&duration=1&potential.formula={quote(formula)}")
     typeset = tab.page.locator("[data-key='potential.formula'] .formula")
     assert min(typeset.evaluate(SCALES)) > 0.95
-    assert typeset.evaluate("node => node.scrollWidth <= node.clientWidth")
+    assert typeset.evaluate(FITS)
     assert typeset.locator("[data-mml-node=merror]").count() == 0

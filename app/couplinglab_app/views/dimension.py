@@ -107,10 +107,10 @@ def _rates(study: DimensionStudy, potential: str) -> Chart:
             # A little to one side, so that equal rates do not hide each other.
             shifted = np.multiply(d, 1.0 if coupling == _MIRROR else 1.1)
             layers += rate_layers(shifted, ladder.measured, label, colour)
-            if coupling != "two-scale":
+            if (ladder.certified > 0).any() and coupling != "two-scale":
                 layers.append(Line(d, ladder.certified, "certified", colour, "dashed"))
             seen += [*rates_of(ladder.measured)[2], *ladder.certified]
-    top = 1.15 * float(np.fmax.reduce(seen, initial=1e-3))
+    top = 1.15 * float(np.fmax.reduce(seen, initial=0.0)) or 1.0
     ends = d[0] / 1.3, d[-1] * 1.3
     mirror = study.ladders[potential, _MIRROR]
     facts = {

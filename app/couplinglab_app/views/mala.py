@@ -32,7 +32,8 @@ _RATES = (
     " chance of meeting. The total must stay below 0, and is checked on {{region}}.",
     (
         Claim(
-            "Euler's best $f$ gives MALA the rate {{euler_f_rate}}.", lambda n: n.euler_f_rate > 0
+            "With no jump, Euler's best $f$ gives MALA the rate {{euler_f_rate}}.",
+            lambda n: n.euler_f_rate > 0,
         ),
         Claim(
             "Euler's best $f$ fails for MALA, but a jump rescues it with the rate"

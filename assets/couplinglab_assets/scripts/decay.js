@@ -11,32 +11,28 @@ export class DecayCard {
     this.chart.overlay.append(this.cursor);
     this.count = el("span.note");
     this.server = server;
-    this.unpins = el("span.row");
     this.progress = el("progress.thin", { max: 1, "aria-label": "Pairs simulated" });
     this.tools = !server ? [] : [
       el("button.quiet", { type: "button", title: "Keep this curve to compare", onclick: () => server.send("pin") }, icon("pin"), "Pin"),
       iconButton("download", "Save the decay plot", () => server.offerChart("decay")),
     ];
     this.el = el("section.card.decay", { "aria-label": "Decay" },
-      el("header", {}, el("h2", {}, "Distance against time"), this.count, server && this.unpins, this.tools), this.chart.el, this.progress);
+      el("header", {}, el("h2", {}, "Distance against time"), this.count, this.tools), this.chart.el, this.progress);
   }
 
   show(decay) {
     this.chart.show(decay.chart);
-    this.showPins(decay.pins);
+    if (this.server) this.offerUnpinning(decay.pins);
     this.done = decay.progress;
     this.setStale(false);
     setText(this.count, decay.count);
   }
 
-  showPins(pins) {
-    if (JSON.stringify(pins) === this.shownPins) return;
-    this.shownPins = JSON.stringify(pins);
-    this.unpins.replaceChildren(...pins.map(({ label, colour }) => {
-      const remove = iconButton("close", `Unpin ${label}`, () => this.server.send("unpin", { colour }));
-      remove.style.color = `var(--${colour})`;
-      return remove;
-    }));
+  offerUnpinning(pins) {
+    for (const entry of this.chart.legend.children) {
+      const pin = pins.find(({ label }) => label === entry.textContent);
+      if (pin && !entry.querySelector("button")) entry.append(iconButton("close", `Unpin ${pin.label}`, () => this.server.send("unpin", { colour: pin.colour })));
+    }
   }
 
   // While a newer run is on its way, the old curve is dimmed so that it is not taken for it.

@@ -37,10 +37,10 @@ function inert(node) {
 }
 
 const LONG = 48;
-const TOKENS = /\\left(?![a-z])|\\right(?![a-z])|\\[a-zA-Z]+|\\.|[^]/g;
-const DEPTHS = { "{": 1, "}": -1, "(": 1, ")": -1, "\\left": 1, "\\right": -1 };
+const TOKENS = /\\[a-zA-Z]+|\\.|[^]/g;
+const DEPTHS = { "{": 1, "}": -1, "(": 1, ")": -1, "\\left": 1, "\\right": -1, "\\begin": 1, "\\end": -1 };
 // These act on all that follows them, so a formula with one of them stays whole.
-const UNBREAKABLE = /\\(\\|(begin|over|atop|choose|color|def|let|newcommand|rm|bf|it|cal|tag|[a-z]*style)(?![a-z]))/;
+const UNBREAKABLE = /\\(over|atop|choose|color|def|let|newcommand|rm|bf|it|cal|tag)(?![a-z])/;
 
 // A long formula in pieces that can wrap: cut before its outermost signs, and then within brackets.
 function pieces(tex) {
@@ -48,13 +48,13 @@ function pieces(tex) {
   const found = [""];
   let depth = 0;
   for (const token of tex.match(TOKENS)) {
-    if (!depth && /^([-+=<>]|\\[lg]eq?)$/.test(token) && /[\w})|]\s*$/.test(found.at(-1))) found.push("{}");
+    if (!depth && /^([-+=<>]|\\[lg]eq?|\\quad)$/.test(token) && /..[\w})|,]\s*$/.test(found.at(-1))) found.push("{}");
     depth += DEPTHS[token] ?? 0;
     found[found.length - 1] += token;
   }
   return found.flatMap((piece) => {
     const [, before, inside, after] = piece.match(/^((?:[^{]|\{[^{}]*\})*?)\\left\((.+)\\right\)(.*)$/) ?? [];
-    if (!(inside?.length > 2 * LONG) || !isBalanced(inside)) return [piece];
+    if (!(inside?.length > LONG) || !isBalanced(inside)) return [piece];
     const parts = pieces(inside);
     parts[0] = `${before}\\bigl(${parts[0]}`;
     parts[parts.length - 1] += `\\bigr)${after}`;
