@@ -11,9 +11,11 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from couplinglab import Scenario
+
+expect.set_options(timeout=60_000)
 
 _LOCAL = re.compile(r"(http|ws)://(127\.0\.0\.1|localhost):|blob:|data:|file:")
 # No name but the machine's own resolves, so a stray request is recorded and goes nowhere.
@@ -40,22 +42,21 @@ class Server:
     """`couplinglab serve` in a process of its own, on loopback."""
 
     def __init__(
-        self,
-        *arguments,
-        port=0,
-        state=None,
-        command=(sys.executable, "-m", "couplinglab_app"),
-        **more,
+        self, *arguments, port=0, command=(sys.executable, "-m", "couplinglab_app"), **more
     ):
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name) / "log"
-        # The room's key goes where the test says, or else into this folder.
-        more["env"] = {**os.environ, "XDG_STATE_HOME": str(state or self._folder.name)} | more.get(
-            "env", {}
-        )
-        words = [*command, "serve", "--no-browser", "--port", str(port), *arguments]
+        self._words = [*command, "serve", "--no-browser", "--port", str(port), *arguments]
+        # The room's key must not go into the user's own folder.
+        environment = more.get("env", os.environ) | {"XDG_STATE_HOME": self._folder.name}
+        self._options = more | {"env": environment}
+        self.start()
+
+    def start(self):
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(words, stdout=log, stderr=subprocess.STDOUT, **more)
+            self.process = subprocess.Popen(
+                self._words, stdout=log, stderr=subprocess.STDOUT, **self._options
+            )
         deadline = time.monotonic() + 120
         while "Ctrl-C" not in self.log:
             if self.process.poll() is not None or time.monotonic() > deadline:
@@ -72,6 +73,22 @@ class Server:
     def stop(self):
         self.process.terminate()
         self.process.wait(30)
+
+    @contextmanager
+    def down(self, *tabs):
+        """Kill it for the block, or until that calls `start`. Then wait for `tabs` to be back."""
+        for tab in tabs:
+            tab.page.evaluate("window.beforeTheFault = true")
+        assert "Traceback" not in self.log, self.log
+        self.process.kill()
+        self.process.wait()
+        for tab in tabs:
+            tab.page.locator(".lab.lost").wait_for()
+        yield
+        if self.process.poll() is not None:
+            self.start()
+        for tab in tabs:
+            tab.wait_for_recovery()
 
     def __enter__(self):
         return self
@@ -125,6 +142,25 @@ class Tab:
         """Wait until all that is shown is for the present scenario, and complete."""
         self.page.wait_for_function(SETTLED, polling=25)
         self.page.evaluate(TWO_FRAMES)
+        return self
+
+    def reload(self):
+        self.page.reload()
+        return self.settle()
+
+    def wait_for_recovery(self):
+        self.page.wait_for_function("window.couplingLab && !window.beforeTheFault", polling=100)
+        # The browser itself logs each connection that fails.
+        self.errors[:] = [e for e in self.errors if "ERR_" not in e and "WebSocket" not in e]
+        return self.settle()
+
+    def click(self, name, **options):
+        self.page.get_by_role("button", name=name, **{"exact": True} | options).click()
+        return self.settle()
+
+    def until(self, condition):
+        """Wait for a condition on the page's own state, as in "channels.lesson.step === 2"."""
+        self.page.wait_for_function(f"window.couplingLab?.{condition}", polling=25)
         return self
 
     def read(self, path):

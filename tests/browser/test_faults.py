@@ -12,25 +12,21 @@ MINE = Scenario(pairs=2000, seed=9, metric={"handles": [[0, 0.2], [1, 2.2], [2, 
 
 
 def assert_recovered(tab):
-    tab.page.wait_for_function("window.couplingLab && !window.beforeTheFault", polling=100)
-    # The browser itself logs each connection that fails.
-    tab.errors[:] = [
-        error for error in tab.errors if "ERR_" not in error and "WebSocket" not in error
-    ]
-    assert tab.settle().scenario == MINE
+    assert tab.wait_for_recovery().scenario == MINE
     assert tab.type_into("Seed", "10").scenario == MINE.replace(seed=10)
     tab.page.close()
 
 
-def test_a_server_restart(new_tab):
-    port = free_port()
-    with Server(port=port) as server:
-        tab = new_tab().open(server.address + MINE.to_link())
-        tab.page.evaluate("window.beforeTheFault = true")
-        server.process.kill()
-    expect(tab.page.locator(".notice")).to_contain_text("out of reach")
-    assert tab.is_moving()
-    with Server(port=port):
+def test_without_the_server_the_stage_plays_save_works_and_typing_is_kept(new_tab):
+    with Server(port=free_port()) as server:
+        tab = new_tab().open(server.address + MINE.replace(seed=8).to_link())
+        tab.page.get_by_label("Seed", exact=True).fill("9")
+        with server.down(tab):
+            expect(tab.page.locator(".notice")).to_contain_text("out of reach")
+            assert tab.is_moving()
+            assert Scenario.from_file(tab.download("Save$", "Scenario")) == MINE.replace(seed=8)
+            tab.page.get_by_role("button", name="Save", exact=True).click()
+            expect(tab.page.get_by_role("button", name="GIF")).to_be_disabled()
         assert_recovered(tab)
 
 

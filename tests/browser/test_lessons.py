@@ -51,3 +51,20 @@ def test_a_lecturers_own_course(new_tab, tmp_path):
         expect(tab.page.locator(".lesson .prose").first).to_have_text("Rate 0.213,  <i>")
         # Left open, the page would report that its server has gone.
         tab.page.close()
+
+
+@pytest.mark.parametrize("name", COURSES)
+def test_every_slide_fits_a_projector(server, new_tab, name):
+    tab = new_tab(reduced_motion="reduce").watching_layout()
+    tab.open(f"{server.address}?lesson={name}").read("look.set({presenting: true})")
+    faults = {}
+    for index, step in enumerate(COURSES[name].steps):
+        tab.until(f"channels.lesson.step === {index}").settle().page.keyboard.press("a")
+        expect(tab.page.locator(".lesson details .prose")).to_be_visible()
+        expect(tab.page.locator(".featured:visible")).to_have_count(len(step.charts))
+        expect(tab.page.locator(".tabs:visible, .summary .prose:visible")).to_have_count(0)
+        for width, height in [(1280, 720), (1366, 768)][:: (-1) ** index]:
+            tab.page.set_viewport_size({"width": width, "height": height})
+            faults[step.title, width] = tab.settle().layout_faults(least_height=180)
+        tab.page.keyboard.press("PageDown")
+    assert {slide: found for slide, found in faults.items() if found} == {}

@@ -56,6 +56,26 @@ def test_phones_and_tablets(visit, width, height):
     assert tab.drag("Bend handle 3", 0, -15, touch=True).scenario.metric.f == "custom"
 
 
+def test_on_a_phone_a_views_chart_comes_first_and_time_has_a_long_slider(server, new_tab):
+    tab = new_tab(viewport={"width": 390, "height": 664}, has_touch=True, is_mobile=True)
+    tab.watching_layout().open(server.address + "?pairs=64&dimension=1")
+    assert tab.page.get_by_label("Time", exact=True).bounding_box()["width"] > 300
+    assert tab.layout_faults(least_height=150, scrolls=True) == []
+    box = tab.click("Curvature").page.locator(".charts .chart").first.bounding_box()
+    assert box["y"] + box["height"] < 664
+    assert tab.layout_faults(least_height=150, scrolls=True) == []
+
+
+def test_a_small_embed_shows_all_three_cards_whole(server, new_tab):
+    tab = new_tab(viewport={"width": 700, "height": 450}).watching_layout()
+    tab.open(server.address + "?embed&pairs=64")
+    assert tab.page.locator(".card:visible").count() == 3
+    assert tab.layout_faults(least_height=100) == []
+    # The check itself can fail.
+    tab.page.set_viewport_size({"width": 700, "height": 300})
+    assert any("cut off" in fault for fault in tab.layout_faults())
+
+
 def test_embedding_shows_one_card(visit):
     tab = visit("?embed=stage&dimension=1")
     assert tab.page.locator(".card:visible, .top:visible, .controls:visible").count() == 1
@@ -93,3 +113,9 @@ def test_the_exported_page_plays_from_a_file_with_the_network_off(visit, new_tab
     tab.page.wait_for_function("window.couplingLab?.decay.chart.view")
     assert tab.is_moving()
     assert Scenario.from_toml(tab.page.locator("#scenario").text_content()) == Scenario()
+    tab.page.get_by_text("Scenario", exact=True).click()
+    expect(tab.page.locator("#scenario")).to_be_in_viewport(ratio=1)
+    for key in " rss":
+        tab.page.keyboard.press(key)
+    assert not tab.is_moving()
+    assert tab.read("stage.player.time") == tab.read("stage.player.film.times[2]")

@@ -13,10 +13,10 @@ from couplinglab_app.page.visit import Visit
 
 
 class Guest:
-    def __init__(self, site, room=None, link="", secret="", reads=True):
+    def __init__(self, site, room=None, link="", secret="", reads=True, **greeting):
         self.loop, self.channels, self.messages, self.reads = site.jobs.loop, {}, 0, reads
         self.visit = Visit(site, room, self._receive)
-        self.send("hello", link=link, secret=secret, joins=not link)
+        self.send("hello", link=link, secret=secret, **{"joins": not link} | greeting)
 
     def _receive(self, message):
         self.messages += 1
@@ -44,6 +44,11 @@ class Guest:
 
     def settle(self):
         return self.turn().until(lambda: not self.visit.lab.busy)
+
+    @property
+    def kept(self):
+        """What its browser would bring back after a reload."""
+        return {name[5:]: links for name, links in self.channels.items() if name[:5] == "kept "}
 
     @property
     def scenario(self):
