@@ -111,6 +111,15 @@ def test_basins_of_code_are_weighed_by_mass():
     assert wide.centre == pytest.approx(6, abs=0.05) and wide.energy > narrow.energy + 5
 
 
+@pytest.mark.parametrize("dimension", [5, 60])
+def test_a_typed_mixture_shows_its_components(dimension):
+    # The second is centred on (0, 2, …, 2), which is on no line that is searched.
+    narrow = f"3^{dimension} exp(-4.5 norm(x - 2)^2 - 18 x1 + 18)"
+    scenario = mala(f"-log(exp(-norm(x)^2/2) + {narrow})", dimension=dimension)
+    found = basins(scenario.potential, np.zeros((1, dimension)))
+    assert [basin.share for basin in found] == pytest.approx([0.5, 0.5], abs=0.05)
+
+
 def test_outposts_weigh_the_tails():
     seen = np.random.default_rng(1).standard_cauchy((512, 1)).clip(-20, 20)
     tails = in_tails(line("log(1+x^2)").potential, seen, 512)

@@ -88,8 +88,8 @@ def test_steps_that_are_never_accepted_are_named():
 def test_a_step_that_keeps_to_one_mode_is_not_advised():
     far = line("-log(exp(-x^2/2)+exp(-(x-12)^2/2))", pairs=128)
     for objective in ("mixing", "ess"):
-        sweep = advice(far, values=[1, 25], objective=objective)
-        assert sweep.verdict(sweep.points[0]) == "trapped" and sweep.recommended == 25
+        sweep = advice(far, values=[1, 12], objective=objective)
+        assert sweep.verdict(sweep.points[0]) == "trapped" and sweep.recommended == 12
 
 
 def test_a_sweep_over_the_target_is_a_study():

@@ -164,7 +164,7 @@ def mixing_gradually(
             for done in parts:
                 if done:
                     reached = start + 0.9 * (1 - start) * done.meetings.pairs / run.pairs
-                yield done and _result(done, (UNCHECKED,), mended, reached)
+                yield _result(done, (UNCHECKED,), mended, reached) if done else None
         assert done is not None
         doubts, longer = yield from workers.call(review, done, allowance, mends)
         if not longer:

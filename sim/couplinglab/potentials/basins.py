@@ -99,21 +99,27 @@ def _hinted(potential: Potential, dimension: int) -> Floats:
 
     For a mixture these are the centres of its components, however narrow and far away.
     """
-    if not isinstance(potential, WrittenPotential) or not (head := potential.parsed.head):
+    if not isinstance(potential, WrittenPotential):
         return np.empty((0, dimension))
-    calls = (node for node in in_order([potential.energy]) if node.operation not in _POLYNOMIAL)
+    energy, head = potential.written_out(dimension)
+    calls = (node for node in in_order([energy]) if node.operation not in _POLYNOMIAL)
     sums = dict.fromkeys(a for node in calls for a in node.arguments if a.operation in _POLYNOMIAL)
-    units = np.vstack([np.zeros(head), np.eye(head)])
-    grid = units[:, None] + units
+    # In many coordinates the products of two are left out.
+    units, is_whole = np.vstack([np.zeros(head), np.eye(head)]), head <= _MOST_AXES
+    grid = units[:, None] + units if is_whole else np.stack([units, 2 * units])
     values = {coordinate(i).name: grid[..., i] for i in range(head)} | {REST.name: 0.0}
     centres = []
-    for node in sums:
+    for node in list(sums)[-_SCATTERED:] if head else ():
         u = compute(node, potential.constants(dimension) | values) + np.zeros(grid.shape[:2])
-        hessian = u[1:, 1:] - u[1:, :1] - u[:1, 1:] + u[0, 0]
-        if np.isfinite(u).all() and abs(hessian).max() > 1e-12 * abs(u).max():
-            slope = u[0, 1:] - u[0, 0] - hessian.diagonal() / 2
-            centres.append(np.linalg.lstsq(hessian, -slope, rcond=1e-10)[0])
-    return np.pad(np.reshape(centres, (-1, head)), ((0, 0), (0, dimension - head)))
+        rises = u[0, 1:] - u[0, 0]
+        bends = u[1:, 1:] - u[0, 1:] - rises[:, None] if is_whole else u[1, 1:] - u[0, 1:] - rises
+        if not np.isfinite(u).all() or abs(bends).max() <= 1e-12 * abs(u).max():
+            continue
+        if is_whole:
+            centres.append(np.linalg.lstsq(bends, bends.diagonal() / 2 - rises, rcond=1e-10)[0])
+        else:
+            centres.append(np.where(abs(bends) > 1e-10 * abs(bends).max(), 0.5 - rises / bends, 0))
+    return np.pad(np.reshape(centres, (len(centres), head)), ((0, 0), (0, dimension - head)))
 
 
 def descend(potential: Potential, points: Floats) -> tuple[Floats, Floats]:

@@ -66,7 +66,10 @@ class Goal(Settings):
             return "censored"
         if point["bias"].high > self.bias_tolerance:
             return "too biased"
-        return "" if 0 < self.cost(point).value < math.inf else "unmeasured"
+        cost = self.cost(point).value
+        # A run of a few correlation times cannot see the longest, and would look too good.
+        most = math.inf if self.objective == "mixing" else point.gradients_run / 10
+        return "" if 0 < cost < most else "unmeasured"
 
 
 @dataclass(frozen=True)

@@ -71,10 +71,8 @@ class Point:
     def measures(self) -> dict[str, Estimate]:
         """Those that apply to the sampler. Gradient evaluations are those of one chain."""
         meetings, step = self.meetings, step_of(self.scenario)
-        time, *columns = self._joined("tallies").T
-        tally = dict(zip(TALLIES, columns, strict=True))
-        with np.errstate(all="ignore"):
-            gradients = 1 / step if step else float(tally["gradients"].sum() / time.sum() / 2)
+        tally = dict(zip(TALLIES, self._joined("tallies").T[1:], strict=True))
+        gradients = self._gradients_per_time
         ess, energy_ess, *others = map(self._samples_per_time, self._joined("correlation_times").T)
         # An unknown one ranks below all others.
         worst = min(energy_ess, *others, key=lambda found: np.nan_to_num(found.value, nan=-1.0))
@@ -104,6 +102,19 @@ class Point:
             events = tally["refreshments"] + tally["bounces"]
             found["refresh_share"] = _share(tally["refreshments"], events)
         return found
+
+    @cached_property
+    def _gradients_per_time(self) -> float:
+        if step := step_of(self.scenario):
+            return 1 / step
+        time, *counts = self._joined("tallies").sum(axis=0)
+        with np.errstate(all="ignore"):
+            return float(counts[TALLIES.index("gradients")] / time / 2)
+
+    @property
+    def gradients_run(self) -> float:
+        """How many gradients one chain evaluated."""
+        return self._gradients_per_time * float(self.trials[0]["planned"].sum())
 
     def _joined(self, name: str) -> Floats:
         return np.concatenate([trial[name] for trial in self.trials])

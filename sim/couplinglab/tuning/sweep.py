@@ -30,6 +30,8 @@ Place = tuple[float, ...]
 # The shares of the progress at which the first look and the sharpening end.
 _SEEN, _SETTLED = 0.4, 0.9
 _MOST_LENGTHENINGS = 6
+# The work for one pair at first.
+_FIRST_LOOK = 2.5e5
 
 
 def tune(
@@ -77,6 +79,9 @@ def tune_gradually(
         rounds = _Rounds(scenario, axes, aim.settled(axes), effort, tasks, every)
         yield from rounds.look()
         yield from rounds.look_beyond()
+        while rounds.try_harder():
+            yield from rounds.look()
+            yield from rounds.look_beyond()
         for _ in range(0 if points else 2):
             yield from rounds.look_between()
         yield from rounds.sharpen()
@@ -104,6 +109,9 @@ class _Rounds:
         self.tasks, self.every = tasks, every
         self.points: dict[Place, Point] = {}
         self.progress = self.spent = 0.0
+        # Values that nobody chose need only show the best, and that is the quickest to measure.
+        is_open = all(axis.open for axis in axes)
+        self.per_pair = min(effort.per_pair, _FIRST_LOOK) if is_open else effort.per_pair
 
     def sweep(self, progress: float = 0.0) -> Sweep:
         self.progress = max(self.progress, progress)
@@ -125,7 +133,8 @@ class _Rounds:
                 LIBRARY_BUDGET.check(scenario.replace(pairs=1))
         # The ends of a range are the slowest to run, and the least likely to be the answer.
         likeliest = 0.6 * len(scenarios)
-        aim = self.goal.observable, self.goal.objective, self.effort
+        effort = replace(self.effort, per_pair=self.per_pair)
+        aim = self.goal.observable, self.goal.objective, effort
         work: dict[Place, Task] = {
             place: (first_trial, (scenarios[place], *aim))
             for _, place in sorted(enumerate(scenarios), key=lambda at: abs(at[0] - likeliest))
@@ -135,6 +144,16 @@ class _Rounds:
             for place, result in finished.items():
                 self.points[place] = Point(self._changes(place), scenarios[place], (result,))
             yield self.sweep(_SEEN * len(self.points) / total) if finished else None
+
+    def try_harder(self) -> bool:
+        """Forget the points that more work could mend, if it is allowed and none is sound yet."""
+        flaws = {place: self.goal.flaw(point) for place, point in self.points.items()}
+        short = [p for p, flaw in flaws.items() if flaw in ("censored", "unmeasured", "trapped")]
+        if not short or not all(flaws.values()) or self.per_pair >= self.effort.per_pair:
+            return False
+        self.per_pair = min(4 * self.per_pair, self.effort.per_pair)
+        self.points = {place: point for place, point in self.points.items() if place not in short}
+        return True
 
     def look_beyond(self) -> Iterator[Sweep | None]:
         """Lengthen an axis that nobody chose, for as long as the best seems to lie off its end."""
