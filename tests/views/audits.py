@@ -116,6 +116,15 @@ def _proof(p, well):
     return p.ladder("certified_rate", well)
 
 
+def _is_cheapest(p, cost):
+    sound = p.layers(0, kind=Points)[0]
+    return near(np.nanmin(sound.y), cost) and near(p.y(0, "recommended")[0], cost)
+
+
+def _first_below_a_quarter(p, time):
+    return near(np.interp(time, p["time"], p["tv_bound"]), 0.25, 0.15) and p.layers(0, "upper")
+
+
 EVERY_VIEW = {
     "This is your scenario in": lambda p: p.scenario.dimension > 1,
     "holds only within": None,
@@ -327,6 +336,44 @@ AUDITS = {
         "runs of BPS": _is_other,
         **dict.fromkeys(["a cap clips", "does not cover Gaussian"]),
     },
+    "mixing": {
+        "X runs $L$ = # ahead": lambda p, lag: near(p.layers(1, "lag L")[0].at, lag),
+        "below 1/4 after a time of #": _first_below_a_quarter,
+        "remove the start's bias": lambda p: p.layers(2, "unbiased"),
+        "Euler's own": lambda p: p.scenario.sampler == "euler",
+        "**No mixing time": lambda p: p.stat("mixing_time") is None and not p.layers(0, "upper"),
+        "# of # pairs blew up": lambda p, lost, pairs: (
+            p.stat("pairs") == pairs and p.layers(1)[0].heights.sum() <= 1 - lost / pairs + 1e-9
+        ),
+        "# of # pairs were still apart": lambda p, apart, pairs: near(
+            p.layers(1)[0].heights.sum(), 1 - apart / pairs
+        ),
+        "pairs never meet": lambda p: not p.layers(1)[0].heights.any(),
+        "ake shorter steps": lambda p: p.scenario.potential.is_built_in,
+        "U does not confine": lambda p: not p.frame.actions,
+        "The basin at": lambda p: p.scenario.potential.barrier > 5,
+        **dict.fromkeys(["Try longer steps", "works longer than a view"]),
+    },
+    "tune": {
+        "Use step_size = #:": lambda p, h: near(p.layers(0, "recommended")[0].x[0], h),
+        "Use refresh_rate = #:": lambda p, rate: near(p.layers(0, "recommended")[0].x[0], rate),
+        "# gradient evaluations, the fewest": _is_cheapest,
+        "bias is within # (here #)": lambda p, most, bias: (
+            bias <= most and abs(p.stat("bias") - bias) < 1e-3
+        ),
+        "burn-in time of #": lambda p, time: any(near(time, each) for each in p["mixing_time"]),
+        "No value can be recommended": lambda p: not p.layers(0, "recommended"),
+        "Nothing is recommended": lambda p: not p.layers(0, "recommended"),
+        "This is a study": lambda p: (
+            p.frame.charts[0].picks[0] not in ("step_size", "refresh_rate")
+        ),
+        "pairs never meet": lambda p: p.scenario.coupling == "synchronous",
+        "Acceptance 0.574": lambda p: p.layers(1, "0.574"),
+        "Refresh rate 1.424": lambda p: p.layers(2, "1.424"),
+        "The bias is how far": lambda p: "bias" in p.frame.charts[1].title,
+        "Click a point": lambda p: p.frame.charts[0].picks,
+        **dict.fromkeys(["A view's work is limited", "does not bound its burn-in", "is stuck for"]),
+    },
 }
 
 
@@ -334,14 +381,14 @@ def _holds(check, plots, numbers):
     try:
         with np.errstate(all="ignore"):
             return bool(check(plots, *map(value, numbers)))
-    except (LookupError, TypeError, ValueError, AssertionError):
+    except (LookupError, AttributeError, TypeError, ValueError, AssertionError):
         # The words speak of something that is not plotted.
         return False
 
 
 def faults(view, words, plots):
     """What the frame `words` says that is untrue of `plots`, or that nothing here checks."""
-    sentences = re.split(r"(?<=[.]) (?=[A-Z$(])", words.text)
+    sentences = re.split(r"(?<=[.]) (?=[A-Z$(*`\d])", words.text)
     found = []
     for said in sentences + [chart.title for chart in words.charts]:
         is_checked = said not in sentences

@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import replace
 from functools import partial
 from itertools import permutations
 
@@ -13,7 +14,7 @@ from couplinglab.analysis.phase import phase_gradually
 from couplinglab.theory.weighted import EXAMPLE
 from couplinglab_app.charts.for_page import is_blank
 from couplinglab_app.page.payloads import describe_frame
-from couplinglab_app.views import dimension, phase
+from couplinglab_app.views import dimension, phase, tune
 from couplinglab_app.views.base import VIEWS
 from couplinglab_app.views.claims import Claim, say
 from tests.views.audits import AUDITS, Plots, faults
@@ -66,6 +67,12 @@ SWARMS = [
         {"step_size": 0.1, "potential": "gaussian"},
     )
 ]
+LAGGED = [
+    {"sampler": "mala", "potential": "gaussian"},
+    {"sampler": "bps", "potential": "gaussian"},
+    {"potential": "quartic", "step_size": 0.3},
+    {"coupling": "synchronous"},
+]
 CASES = {
     "race": [(keys, {}) for keys in CHAINS],
     "one-step": [(keys, {"show": show}) for keys in CHAINS[:5] for show in ("laws", "step-size")],
@@ -80,6 +87,8 @@ CASES = {
     "consequences": [(keys, {"observable": "x"}) for keys in CHAINS[:9]],
     "phase": [(keys, {}) for keys in SWARMS],
     "dimension": [({"step_size": h}, {}) for h in (0.1, 0.48, 3.0)],
+    "mixing": [(keys, {}) for keys in (*LAGGED, {"formula": "-x^2"}, {"barrier": 12})],
+    "tune": [(keys, {}) for keys in LAGGED] + [(LAGGED[0], {"over": "potential.stiffness"})],
     **{
         name: [(keys, {}) for keys in FLIGHTS[: 3 if name == "thin-box" else None]]
         for name in ("no-refreshment", "drift-condition", "thin-box", "capped-rate")
@@ -107,10 +116,14 @@ def _less_work(monkeypatch):
     monkeypatch.setattr(dimension, "dimension_study_gradually", few)
     few = partial(phase_gradually, interactions=(0.001, 0.4, 3.0), work=1e7)
     monkeypatch.setattr(phase, "phase_gradually", few)
+    monkeypatch.setattr(tune, "_EFFORT", replace(tune._EFFORT, total=3e7, pairs=256))
+    # Sweeps made with less effort must not be kept for other tests.
+    yield
+    tune._finished.cache_clear()
 
 
 def test_every_view_is_audited():
-    assert set(CASES) == set(AUDITS) == set(VIEWS) - {"mixing", "tune"}
+    assert set(CASES) == set(AUDITS) == set(VIEWS)
 
 
 @pytest.mark.parametrize("name", CASES)

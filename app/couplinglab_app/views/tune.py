@@ -13,6 +13,7 @@ import numpy as np
 from couplinglab import Scenario
 from couplinglab.arrays import Floats
 from couplinglab.estimates.lagged import has_lag
+from couplinglab.potentials.landscape import NOT_CONFINING
 from couplinglab.scenario import Metric
 from couplinglab.settings import Key, choice
 from couplinglab.tuning.advice import Goal
@@ -112,7 +113,8 @@ def _text(sweep: Sweep, is_cut: bool) -> str:
     sentences += [landmark.conditions for landmark in sweep.landmarks]
     if "bias" in sweep.points[0].measures:
         sentences.append(r"The bias is how far $E[x_i\,\partial_iU]$ lies above the target's 1.")
-    if is_cut or not (sweep.recommendation.best or sweep.is_study):
+    is_hopeless = NOT_CONFINING in sweep.recommendation.reason or _none_met(sweep)
+    if (is_cut or not (sweep.recommendation.best or sweep.is_study)) and not is_hopeless:
         sentences.append("A view's work is limited: `couplinglab tune` goes further.")
     return " ".join([*sentences, "Click a point to put it on the stage."])
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from couplinglab.estimates.bands import Estimate
 from couplinglab.estimates.pilot import FROZEN
-from couplinglab.potentials.landscape import problem_with
+from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
 from couplinglab.potentials.typed import read_formula
 from couplinglab.settings import Key, Settings, choice, number
 from couplinglab.tuning.axes import SAMPLER_KEYS, Axis
@@ -182,10 +182,10 @@ def _refusal(points: Sequence[Point], goal: Goal) -> str:
         if flaw in flaws
     ]
     scenario = points[0].scenario
-    notes = [
-        problem_with(scenario.potential, scenario.dimension),
-        *scenario.process.remarks(scenario),
-    ]
+    problem = problem_with(scenario.potential, scenario.dimension)
+    if problem == NOT_CONFINING:
+        return f"No value can be recommended: {problem}"
+    notes = [problem, *scenario.process.remarks(scenario)]
     return " ".join([f"No value can be recommended: {'; '.join(causes)}.", *filter(None, notes)])
 
 
