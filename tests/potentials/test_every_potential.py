@@ -56,9 +56,7 @@ def test_gradient_kappa_and_stretch(name, keys, dimension):
     gap, chord = x - y, gradients - potential.evaluate(y)[1]
     r = np.linalg.norm(gap, axis=1)
     seen, kappa = (gap * chord).sum(axis=1) / r**2, geometry.kappa.at(r)
-    # A search is allowed a small error, and a closed form none.
-    slack = 0.03 * (1 + abs(kappa)) if geometry.kappa.region else 1e-5
-    assert (seen >= kappa - slack).all()
+    assert (seen >= kappa - 1e-5 * (1 + abs(kappa))).all()
     if geometry.known:
         assert ((seen - kappa) / (1 + abs(kappa))).min() < 0.25, "κ is far below every pair."
         assert (np.linalg.norm(chord, axis=1) <= geometry.known.lipschitz * r * 1.000001).all()
@@ -70,6 +68,6 @@ def test_gradient_kappa_and_stretch(name, keys, dimension):
         stretch = geometry.stretch(h, rotation)
         share = np.linalg.norm(moved, axis=1) / stretch.at(r)
         if stretch.region:
-            assert share.max() < 1 + 0.03 * min(1, 30 * h)
+            assert share.max() < 1 + 1e-5
         else:
             assert 0.85 < share.max() < 1 + 1e-5

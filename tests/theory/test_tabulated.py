@@ -17,12 +17,10 @@ def mala(**keys):
     return Scenario(**{"sampler": "mala", "dimension": 1} | keys)
 
 
-@pytest.mark.parametrize("d", [1, 2, 10])
-def test_a_table_of_eulers_steps_gives_eulers_rate(d):
-    scenario = Scenario(dimension=d)
-    assert tabulated_inequality(scenario).best.rate == pytest.approx(
-        certify(scenario).rate, rel=3e-3
-    )
+@pytest.mark.parametrize("h", [0.001, 0.01, 0.1])
+def test_a_table_of_eulers_steps_gives_eulers_rate(h):
+    scenario = Scenario(dimension=1, step_size=h)
+    assert 0.99 < tabulated_inequality(scenario).best.rate / certify(scenario).rate < 1
 
 
 @pytest.mark.parametrize(
@@ -31,8 +29,7 @@ def test_a_table_of_eulers_steps_gives_eulers_rate(d):
         {"step_size": 0.2, "jump": 0.3},
         {"step_size": 0.2, "coupling": "synchronous"},
         {"step_size": 0.1, "lyapunov": 0.2},
-        {"step_size": 0.1, "dimension": 3},
-        {"step_size": 0.1, "dimension": 2, "sampler": "euler", "rotation": 2, "lyapunov": 0.2},
+        {"step_size": 0.1, "sampler": "euler", "lyapunov": 0.2, "lyapunov_function": "2"},
     ],
 )
 def test_the_table_agrees_with_a_simulated_step(keys):
@@ -43,14 +40,11 @@ def test_the_table_agrees_with_a_simulated_step(keys):
         place = np.searchsorted(pairs.radii, distance), pairs.x.shape[1] // 3
         moved = scenario.replace(x0=pairs.x[place], y0=pairs.y[place], duration=h)
         step = decay(simulate(moved, threads=1))
-        # Above d = 1 the table has a Monte Carlo error of its own.
-        error = 4.5 * step.standard_error[1] / step.mean_rho[0] + (
-            0.001 if scenario.dimension == 1 else 0.01
-        )
+        error = 4.5 * step.standard_error[1] / step.mean_rho[0] + 0.001
         assert 1 - h * rates[place] == pytest.approx(step.mean_rho[1] / step.mean_rho[0], abs=error)
 
 
-@pytest.mark.parametrize(("h", "without", "with_jump"), [(0.01, 0.17, 0.19), (0.2, -1.0, 0.07)])
+@pytest.mark.parametrize(("h", "without", "with_jump"), [(0.01, 0.17, 0.19), (0.2, -0.73, 0.07)])
 def test_the_jump_improves_and_rescues_eulers_f(h, without, with_jump):
     proof = tabulated_inequality(mala(step_size=h), (-3, 3))
     f = certify(Scenario(dimension=1, step_size=h)).f
@@ -60,18 +54,13 @@ def test_the_jump_improves_and_rescues_eulers_f(h, without, with_jump):
 
 
 def test_statuses():
-    line, plane = (decay(simulate(mala(dimension=d, pairs=128, duration=1))) for d in (1, 2))
-    assert (line.certificate.status, line.certificate.inequality.region) == (
-        "regional",
-        "[-2.5, 2.5]",
-    )
+    line = decay(simulate(mala(pairs=128, duration=1)))
+    assert line.certificate.status == "regional"
+    assert line.certificate.inequality.region == "[-2.5, 2.5]"
     assert line.bound is not None
-    assert (plane.certificate.status, plane.bound, plane.fallback_bound) == (
-        "estimated",
-        None,
-        None,
-    )
-    assert certify(mala(dimension=2, metric="linear")).fallback is None
+    for keys in ({}, {"sampler": "euler", "metric": {"lyapunov": 0.1}}):
+        plane = certify(mala(dimension=2, **keys))
+        assert (plane.status, plane.rate, plane.best_rate, plane.fallback) == ("none", *[None] * 3)
     assert certify(mala(coupling="reflection")).rate is None
     assert "from h = " in certify(mala(step_size=1e-7)).reason
 
@@ -92,7 +81,8 @@ def test_the_perturbation_vanishes_with_the_step():
     for h in (0.001, 0.016):
         found = certify(mala(step_size=h, metric={"jump": 0.1, "handles": [[0, 1], [3, 2]]}))
         split = split_of_change(found.inequality, found.f)
-        assert split.euler + split.perturbation + split.jump == pytest.approx(-found.local_rates)
+        local_rates = found.inequality.local_rates(found.f, split.radii)
+        assert split.euler + split.perturbation + split.jump == pytest.approx(-local_rates)
         assert split.jump[0] == pytest.approx(-1 / h, rel=0.1)
         sizes.append(abs(split.perturbation[(split.radii > 1) & (split.radii < 2)]).max())
     assert sizes[0] < sizes[1] / 4

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,8 +14,11 @@ from couplinglab.engine.scheduler import pause
 from couplinglab.errors import InputError
 from couplinglab.formulas.codegen import field_function
 from couplinglab.formulas.cost import extra_updates
-from couplinglab.formulas.expression import Expression, symbol
+from couplinglab.formulas.expression import Expression, substitute, symbol
+from couplinglab.formulas.expression import number as constant
 from couplinglab.formulas.parser import REST, Formula, in_coordinates, parse
+from couplinglab.formulas.structure import is_quadratic
+from couplinglab.formulas.sums import coordinate
 from couplinglab.registry import Registry, plain
 from couplinglab.settings import Key, Settings, number
 
@@ -33,6 +36,17 @@ class Curvature:
     kappa: Callable[[Floats], Floats]
     lipschitz: float = math.inf
     stretch: Callable[[Floats, float], Floats] | None = None
+    # The distances at which κ has a corner.
+    corners: tuple[float, ...] = ()
+
+    @classmethod
+    def between(cls, least: float, most: float) -> "Curvature":
+        """Where the Hessian's eigenvalues lie between these two."""
+        return cls(
+            kappa=lambda r: np.full_like(r, least),
+            lipschitz=float(max(most, -least)),
+            stretch=lambda r, h: r * max(abs(1 - h * least / 2), abs(1 - h * most / 2)),
+        )
 
 
 def stiffness_key(doc: str = "Curvature of the harmonic coordinates.") -> Any:
@@ -143,6 +157,17 @@ class WrittenPotential(Potential):
     def constants(self, dimension: int) -> dict[str, float]:
         return {key: value for key, value in self.table().items() if isinstance(value, float)}
 
+    def in_numbers(self, dimension: int) -> Expression:
+        """U in numbers and the coordinates of its telling dimension."""
+        energy, head = self.written_out(dimension)
+        rest = range(head, self.telling_dimension(dimension))
+        known = {symbol(key): constant(value) for key, value in self.constants(dimension).items()}
+        known[REST] = sum((coordinate(i) ** 2 for i in rest), constant(0))
+        return substitute(energy, known)
+
+    def curvature(self, dimension: int) -> Curvature | None:
+        return _quadratic_curvature(self, dimension)
+
     @property
     def least_dimension(self) -> int:
         return max(1, self.parsed.head)
@@ -171,6 +196,19 @@ class WrittenPotential(Potential):
         self._compiled.add(function)
         values = np.array([*constants.values(), *numbers], float)
         return Field(function.address, dimension if head is None else head, values)
+
+
+@lru_cache(maxsize=64)
+def _quadratic_curvature(potential: WrittenPotential, dimension: int) -> Curvature | None:
+    if not is_quadratic(potential.in_numbers(dimension)):
+        return None
+    d = potential.telling_dimension(dimension)
+    # A long lever keeps the rounding of a large linear term out of the Hessian.
+    slopes = potential.evaluate(2.0**30 * np.vstack([np.zeros(d), np.eye(d)]))[1] / 2.0**30
+    if not np.isfinite(slopes).all():
+        return None
+    least, most = np.linalg.eigvalsh(slopes[1:] - slopes[0])[[0, -1]]
+    return Curvature.between(least - 1e-14 * abs(most), most)
 
 
 POTENTIALS: Registry[Any] = Registry("potential.name", "couplinglab.potentials")

@@ -63,8 +63,4 @@ class Gaussian(Potential):
         diagonal = np.full(dimension, inner)
         diagonal[[0, -1]] = end
         least, most = eigvalsh_tridiagonal(diagonal, np.full(dimension - 1, beside))[[0, -1]]
-        return Curvature(
-            kappa=lambda r: np.full_like(r, least),
-            lipschitz=float(most),
-            stretch=lambda r, h: r * max(abs(1 - h * least / 2), abs(1 - h * most / 2)),
-        )
+        return Curvature.between(least, most)

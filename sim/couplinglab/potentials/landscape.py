@@ -35,6 +35,9 @@ def problem_with(potential: Potential, dimension: int) -> str:
     """What is wrong with a potential that a user supplied, if anything."""
     if potential.is_built_in:
         return ""
+    known = potential.curvature(dimension)
+    if known is not None and known.kappa(np.ones(1))[0] > 0:
+        return ""
     found = landscape(potential, potential.telling_dimension(dimension), BOX_LEVEL)
     if not found.confines or _tails_are_too_heavy(potential, dimension):
         return NOT_CONFINING

@@ -33,7 +33,8 @@ class FlatWell(WrittenPotential):
             # The step's Jacobian has its eigenvalues between 1 − pull and 1.
             return r * np.minimum(max(1, pull - 1), pull - 1 + pull * flat_share(r))
 
-        return Curvature(lambda r: self.stiffness * (1 - flat_share(r)), self.stiffness, stretch)
+        k, corners = self.stiffness, (2 * self.half_width,)
+        return Curvature(lambda r: k * (1 - flat_share(r)), k, stretch, corners)
 
 
 @POTENTIALS.register
@@ -54,11 +55,7 @@ class Power(WrittenPotential):
         # The Hessian is largest at 0 and vanishes far out. For p < 1 it dips below 0 on the way,
         # most at |x|² = 3/(1 − p), and that lower bound stands for κ.
         least = -2 * p * ((4 - p) / (1 - p)) ** (p / 2 - 2) if p < 1 else (2.0 if p == 2 else 0.0)
-        return Curvature(
-            kappa=lambda r: np.full_like(r, least),
-            lipschitz=p,
-            stretch=lambda r, h: r * max(abs(1 - h * least / 2), abs(1 - h * p / 2)),
-        )
+        return Curvature.between(least, p)
 
 
 @POTENTIALS.register

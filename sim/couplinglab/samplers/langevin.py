@@ -183,9 +183,11 @@ class Langevin(_Overdamped):
             return _NO_PULL
         if scenario.metric.lyapunov:
             return "The Lyapunov term is for chains. Choose the Euler sampler to use it."
-        return DiffusionInequality(
-            geometry_of(scenario), scenario.metric.jump, link == Link.MAXIMAL
-        )
+        geometry, h, jump = geometry_of(scenario), self.step(scenario), scenario.metric.jump
+        if geometry.kinks or geometry.finest_feature < math.sqrt(h):
+            # Steps that leap over a feature of U need not keep to the diffusion's line.
+            return EulerInequality(geometry, h, jump, link == Link.MAXIMAL)
+        return DiffusionInequality(geometry, jump, link == Link.MAXIMAL)
 
     def remarks(self, scenario: Scenario) -> list[str]:
         note = f"The diffusion is followed by Euler steps of h = {self.step(scenario):g}."

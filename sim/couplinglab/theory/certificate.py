@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from couplinglab.arrays import Floats
 from couplinglab.display import Displayable
 from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
+from couplinglab.theory.blocks import KINK
 from couplinglab.theory.concave import LINEAR, Concave
 from couplinglab.theory.diffusion import DiffusionInequality
 from couplinglab.theory.geometry import Geometry, geometry_of
 from couplinglab.theory.inequality import SMALLEST_RATE, Inequality, Status, decay_factor
+from couplinglab.theory.mesh import UntrustedSearch
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
@@ -74,15 +76,18 @@ class Certificate(Displayable):
 
 
 def certify(scenario: Scenario) -> Certificate:
-    """Work out the rate by quadrature. Nothing is simulated unless the status is `estimated`."""
-    if obstacle := scenario.potential.obstacle():
+    """Work out the rate by quadrature. Nothing is simulated."""
+    inequality = inequality_of(scenario)
+    try:
+        diffusion = diffusion_of(scenario)
+    except UntrustedSearch as doubt:
+        obstacle = inequality if isinstance(inequality, str) else str(doubt)
         metric, nothing = scenario.metric, np.empty(0)
         f = Concave.from_handles(metric.handles) if metric.f == "custom" else LINEAR
         unknown = math.nan, math.nan, math.nan
         return Certificate(
             scenario, "none", None, obstacle, f, None, nothing, nothing, None, *unknown
         )
-    diffusion, inequality = diffusion_of(scenario), inequality_of(scenario)
     proof = None if isinstance(inequality, str) else inequality
     f, known_rate, note = _chosen_f(scenario, proof, diffusion)
     diffusion_rate = diffusion.rate(f) if known_rate is None else known_rate
@@ -91,8 +96,7 @@ def certify(scenario: Scenario) -> Certificate:
     rate, reason, fallback = None, str(inequality), None
     status: Status = "none"
     if proof is not None:
-        radii = proof.radii_for(f)
-        local_rates = proof.local_rates(f, radii)
+        radii, local_rates = proof.checked(f)
         rate = float(local_rates.min())
         is_plain = _is_plain(proof)
         if is_plain and known_rate is not None:
@@ -126,11 +130,20 @@ def _inequality(scenario: Scenario) -> Inequality | str:
     # A rate within a box would be no bound for chains that are sure to leave it.
     if problem_with(scenario.potential, scenario.dimension) == NOT_CONFINING:
         return NOT_CONFINING
-    return scenario.process.inequality(scenario)
+    try:
+        found = scenario.process.inequality(scenario)
+        if isinstance(found, str) or scenario.metric.jump or not geometry_of(scenario).kinks:
+            return found
+    except UntrustedSearch as doubt:
+        return str(doubt)
+    return f"{KINK} A step parts the closest pairs across it, so ρ needs a jump: set metric.jump."
 
 
 def diffusion_of(scenario: Scenario) -> DiffusionInequality:
-    """The inequality for the diffusion in the scenario's potential, under reflection."""
+    """The inequality for the diffusion in the scenario's potential, under reflection.
+
+    Raises UntrustedSearch where κ cannot be found.
+    """
     return _diffusion(geometry_of(scenario))
 
 
@@ -167,7 +180,10 @@ def _promise(proof: Inequality) -> str:
         return f"Holds for {proof.process}, from every pair of points."
     if proof.status == "regional":
         return f"Holds for {proof.process} while both chains are in {proof.region}."
-    return f"Estimated for {proof.process} from sampled pairs, so it is not a bound."
+    return (
+        f"Estimated for {proof.process} by a search in {proof.region}. It is not a bound, since"
+        " code can hide a narrow feature. Declare hessian_bounds to get one."
+    )
 
 
 def _failures(radii: Floats, holds: NDArray[np.bool_]) -> list[tuple[float, float]]:

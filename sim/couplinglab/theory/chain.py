@@ -69,9 +69,10 @@ class EulerInequality(Inequality):
         self.process = f"the Euler chain at h = {h:g}"
         self.stretch = geometry.stretch(h, rotation)
         self.region, self.reach = self.stretch.region, min(geometry.reach, self.stretch.longest)
+        self.is_sampled = geometry.is_opaque
         near_zero = math.sqrt(h) * np.linspace(0.25, 8, 32)
         # A prime count, so that the checks fall between the nodes of any f as well as on them.
-        radii = geometry.radii(397, self.stretch.longest)
+        radii = geometry.radii(397, self.stretch)
         self.radii = np.union1d(radii, near_zero[near_zero < radii[-1]])
 
     @staticmethod

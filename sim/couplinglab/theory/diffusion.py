@@ -22,7 +22,8 @@ class DiffusionInequality(Inequality):
     def __init__(self, geometry: Geometry, jump: float = 0.0, reflects: bool = True) -> None:
         self.kappa, self.jump, self.reflects = geometry.kappa, jump, reflects
         self.region, self.reach = self.kappa.region, geometry.reach
-        self.radii = geometry.radii(_NODES // 4, self.kappa.longest)
+        self.radii = geometry.radii(_NODES // 4, self.kappa)
+        self.is_sampled = geometry.is_opaque
 
     def local_rates(self, f: Concave, radii: Floats) -> Floats:
         pull = 2 * self.reflects * f.bend(radii) + radii * self.kappa.at(radii) / 2
@@ -65,7 +66,17 @@ class DiffusionInequality(Inequality):
 
     @cached_property
     def _pull(self) -> Floats:
-        return np.concatenate([[0.0], self._nodes[1:] * self.kappa.at(self._nodes[1:]) / 2])
+        return self._pull_at(self._nodes)
+
+    def _pull_at(self, nodes: Floats) -> Floats:
+        """r·κ/2 at even `nodes` from 0, lowered until its chords pass below it."""
+        pull = np.append(0.0, nodes[1:] * self.kappa.at(nodes[1:]) / 2)
+        between = np.append(nodes[1:] - nodes[1] / 2, self.kappa.corners)
+        between = between[between < nodes[-1]]
+        excess = np.interp(between, nodes, pull) - between * self.kappa.at(between) / 2
+        sags = np.zeros(len(nodes) + 1)
+        np.maximum.at(sags, np.searchsorted(nodes, between), excess)
+        return pull - np.maximum(sags[1:], sags[:-1])
 
     @cached_property
     def _far(self) -> tuple[Floats, Floats]:
@@ -115,7 +126,7 @@ class DiffusionInequality(Inequality):
         return Concave(r, slopes, r / r1**2 / slopes, (r1,))
 
     def _push(self, r: Floats) -> Floats:
-        return r * np.maximum(-self.kappa.at(np.maximum(r, 1e-12 * self.reach)), 0) / 4
+        return np.maximum(-self._pull_at(r), 0) / 2
 
 
 def _first_zero(r: Floats, rising: Floats) -> float:
@@ -128,14 +139,17 @@ def _first_zero(r: Floats, rising: Floats) -> float:
 @kernel
 def _bend_as_needed(rate: float, jump: float, spacing: float, pull: Floats, bends: Floats) -> float:
     """Fill `bends` so that (2·bend + pull)·f′ ≥ rate·ρ. Returns the last ρ/f′, or 0 on failure."""
-    ratio, bends[0] = jump, rate * jump / 2
+    ratio, bends[0] = jump, max(0.0, rate * jump - pull[0]) / 2
     for i in range(1, len(pull)):
-        bend, new_ratio = bends[i - 1], ratio
-        for _ in range(4):
+        bend, new_ratio, is_settled = bends[i - 1], ratio, False
+        for _ in range(40):
             growth = math.exp(spacing * (bends[i - 1] + bend) / 2)
             new_ratio = (ratio + spacing / 2) * growth + spacing / 2
-            bend = max(0.0, (rate * new_ratio - pull[i]) / 2)
-        if not bend * spacing < 2.0:
+            needed = max(0.0, (rate * new_ratio - pull[i]) / 2)
+            is_settled, bend = abs(needed - bend) <= 1e-9 * rate * new_ratio + 1e-14 * bend, needed
+            if is_settled:
+                break
+        if not (is_settled and bend * spacing < 2.0):
             return 0.0
         bends[i], ratio = bend, new_ratio
     return ratio

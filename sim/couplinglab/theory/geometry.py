@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
@@ -13,8 +13,9 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.potentials.base import Curvature, Potential, WrittenPotential
 from couplinglab.potentials.landscape import BOX_LEVEL, landscape
+from couplinglab.theory.blocks import Blocks, SearchedBlock, blocks_of
 from couplinglab.theory.concave import integral
-from couplinglab.theory.search import least_over_pairs
+from couplinglab.theory.mesh import MOST_COORDINATES, UntrustedSearch, even_mesh
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
@@ -27,6 +28,8 @@ class Profile:
     at: Callable[[Floats], Floats]
     region: str = ""
     longest: float = math.inf
+    # It may have corners at these distances, so they must be checked.
+    corners: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Geometry:
     dimension: int
     # The starts' least and greatest coordinates, where a box is needed.
     span: tuple[tuple[float, float], ...] = ()
+    # A rotation ties the first two coordinates together.
+    rotates: bool = False
 
     @cached_property
     def known(self) -> Curvature | None:
@@ -63,16 +68,46 @@ class Geometry:
 
     @property
     def region(self) -> str:
-        sides = [f"[{low:.4g}, {high:.4g}]" for low, high in zip(*self.box, strict=True)]
+        sides = [f"[{low:.9g}, {high:.9g}]" for low, high in zip(*self.box, strict=True)]
         if self.folds:
             sides[-2:] = [f"a ball of radius {self.box[1][-1]:.4g}"]
         return " × ".join(sides if len(sides) <= 3 else [*sides[:2], "…", sides[-1]])
 
     @cached_property
+    def blocks(self) -> Blocks:
+        """Raises UntrustedSearch where the worst pair of points cannot be found."""
+        potential, (low, high) = self.potential, self.box
+        if obstacle := potential.obstacle():
+            raise UntrustedSearch(obstacle)
+        if isinstance(potential, WrittenPotential):
+            return blocks_of(potential.in_numbers(self.dimension), low, high, self.rotates)
+        if len(low) > MOST_COORDINATES:
+            raise UntrustedSearch(f"A search cannot find the worst pair in {len(low)} dimensions.")
+        mesh = even_mesh(low, high, 8 // 2 ** len(low))
+        return Blocks([(SearchedBlock(lambda x: potential.evaluate(x)[1], low, high, mesh), 1)])
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether U is mere code, in which a narrow feature can hide from any search."""
+        return self.known is None and not isinstance(self.potential, WrittenPotential)
+
+    @property
+    def kinks(self) -> list[Floats]:
+        """Points, in their own block's coordinates, at which ∇U jumps or is infinitely steep."""
+        return [] if self.known else [point for mesh in self.blocks.meshes for point in mesh.kinks]
+
+    @property
+    def finest_feature(self) -> float:
+        """About the width of U's narrowest feature, or ∞ if a coarse mesh sees them all."""
+        meshes = [] if self.known else self.blocks.meshes
+        return min((mesh.finest for mesh in meshes), default=math.inf)
+
+    @cached_property
     def kappa(self) -> Profile:
         if self.known is not None:
-            return Profile(self.known.kappa)
-        return self._searched(lambda direction, chord: np.einsum("...i,...i", direction, chord))
+            return Profile(self.known.kappa, corners=self.known.corners)
+        least = self.blocks.least(0.0)
+        return Profile(least.at, self.region, least.longest, least.corners)
 
     def stretch(self, h: float, rotation: float = 0.0) -> Profile:
         """The largest distance between x̂ and ŷ, after the drift of an Euler step."""
@@ -81,28 +116,17 @@ class Geometry:
             # The rotation's square, and its product with the part of ∇U's chord across the gap.
             spread = known.lipschitz - known.kappa(np.array([1e-9]))[0]
             extra = h**2 * (rotation**2 + abs(rotation) * spread / 2)
-            return Profile(lambda r: np.sqrt(exact(r, h) ** 2 + extra * r**2))
-
-        def shrinkage(direction: Floats, chord: Floats) -> Floats:
-            moved = direction - h / 2 * chord
-            if rotation:
-                moved[..., :2] += h * rotation * direction[..., 1::-1] * [-1, 1]
-            return 1 - np.sqrt(np.einsum("...i,...i", moved, moved))
-
-        found = self._searched(shrinkage)
-        return Profile(lambda r: r * np.maximum(1 - found.at(r), 0), found.region, found.longest)
-
-    def _searched(self, score: Callable[[Floats, Floats], Floats]) -> Profile:
-        from scipy.interpolate import PchipInterpolator
-
-        radii, least = least_over_pairs(self.potential, *self.box, score)
-        curve = PchipInterpolator(radii, least)
+            return Profile(
+                lambda r: np.sqrt(exact(r, h) ** 2 + extra * r**2), corners=known.corners
+            )
+        if rotation and not self.rotates:
+            return replace(self, rotates=True).stretch(h, rotation)
+        least = self.blocks.least(h, rotation)
 
         def at(r: Floats) -> Floats:
-            # Beside a corner the smooth curve overshoots, and there the chord is safe.
-            return np.minimum(curve(r.clip(radii[0], radii[-1])), np.interp(r, radii, least))
+            return r * np.sqrt(np.maximum(1 - h * least.at(r), 0))
 
-        return Profile(at, self.region, radii[-1])
+        return Profile(at, self.region, least.longest, least.corners)
 
     @cached_property
     def reach(self) -> float:
@@ -116,12 +140,13 @@ class Geometry:
             return float(np.interp(25, climb, r))
         return longest if self.kappa.region else 10.0
 
-    def radii(self, count: int, longest: float) -> Floats:
-        """Where to check an inequality: evenly within `reach`, and on towards 0 and `longest`."""
+    def radii(self, count: int, profile: Profile) -> Floats:
+        """Where to check an inequality: evenly within `reach`, and on towards both ends."""
+        longest = profile.longest
         even = np.linspace(0, self.reach, count + 1)[1:]
         small = even[0] * np.geomspace(1e-4, 1, 12, endpoint=False)
         large = np.geomspace(self.reach, min(longest, self.reach * 1e6), 72)[1:]
-        radii = np.unique(np.concatenate([small, even, large]))
+        radii = np.unique(np.concatenate([small, even, large, profile.corners]))
         return radii[radii <= longest * (1 + 1e-12)]
 
 

@@ -9,6 +9,7 @@ from couplinglab.scenario.metric import MAX_BEND, Handles
 from couplinglab.theory.certificate import Certificate, diffusion_of
 from couplinglab.theory.concave import Concave
 from couplinglab.theory.inequality import Inequality
+from couplinglab.theory.mesh import UntrustedSearch
 
 COUNT = 7
 
@@ -31,7 +32,11 @@ def starting_handles(certificate: Certificate) -> Handles:
     if scenario.metric.f == "custom":
         return scenario.metric.handles
     usable = proof is not None and proof.best is not None and proof.reflects
-    guide = proof if proof is not None and usable else diffusion_of(scenario)
+    try:
+        guide = proof if proof is not None and usable else diffusion_of(scenario)
+    except UntrustedSearch:
+        gap = float(np.linalg.norm(np.subtract(*scenario.starts))) or 1.0
+        return tidy(np.column_stack([np.linspace(0, 2 * gap, COUNT), np.zeros(COUNT)]))
     best = optimised_handles(guide)
     if scenario.metric.f == "optimal" and certificate.f.bends.any():
         return tidy(best)
@@ -95,7 +100,10 @@ def optimised_handles(proof: Inequality) -> Floats:
         constraints={"type": "ineq", "fun": margins},
         options={"maxiter": 16, "ftol": 1e-3},
     )
-    return unpack(found.x)
+    # The margins vanish with r, so a shortfall at 0 is within the optimiser's tolerance.
+    options = [unpack(found.x + lift * np.eye(2 * COUNT)[COUNT - 1]) for lift in (0, 0.003, 0.01)]
+    radii = proof.radii[: np.searchsorted(proof.radii, proof.reach)]
+    return max(options, key=lambda h: proof.local_rates(Concave.from_handles(h), radii).min())
 
 
 def pulled(handles: Handles, r: float, value: float) -> Handles:

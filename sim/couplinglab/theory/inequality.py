@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from couplinglab.arrays import Floats
+from couplinglab.arrays import Floats, Integers
 from couplinglab.theory.concave import Concave
 
 Status = Literal["certified", "regional", "estimated", "none"]
@@ -36,6 +36,8 @@ class Inequality(ABC):
     # The distances that are checked, and where they come from if not from all pairs.
     radii: Floats
     region: str = ""
+    # Whether a worse pair may have gone unseen.
+    is_sampled: bool = False
     # The distance within which f's shape matters.
     reach: float
 
@@ -49,6 +51,8 @@ class Inequality(ABC):
     @property
     def status(self) -> Status:
         """What a positive rate from it promises."""
+        if self.is_sampled:
+            return "estimated"
         return "regional" if self.region else "certified"
 
     @property
@@ -69,8 +73,19 @@ class Inequality(ABC):
         limit = [1e-12 * min(self.radii[0], self.jump)] if self.jump else []
         return np.union1d(self.radii, np.concatenate([limit, near]))
 
+    def checked(self, f: Concave) -> tuple[Floats, Floats]:
+        """Distances and their local rates, with more of them wherever a lower one could hide."""
+        radii = self.radii_for(f)
+        rates = self.local_rates(f, radii)
+        for _ in range(3):
+            dips = deepest_dips(rates[None], 12)[1].clip(1, len(radii) - 2)
+            more = np.linspace(radii[dips - 1], radii[dips + 1], 12)[1:-1].ravel()
+            radii, order = np.unique(np.append(radii, more), return_index=True)
+            rates = np.append(rates, self.local_rates(f, more))[order]
+        return radii, rates
+
     def rate(self, f: Concave) -> float:
-        return float(self.local_rates(f, self.radii_for(f)).min())
+        return float(self.checked(f)[1].min())
 
     @cached_property
     def best(self) -> Rated | None:
@@ -87,6 +102,17 @@ class Inequality(ABC):
         blends = [self.best.f.with_line(share) for share in np.geomspace(1e-5, 0.3, 14)]
         rated = [self.best, *(Rated(f, self.rate(f)) for f in blends)]
         return [entry for entry in rated if entry.rate > self.resolution]
+
+
+def deepest_dips(values: Floats, count: int) -> tuple[Integers, Integers]:
+    """The local minima of rows of samples, beside which the least of all is likeliest to lie."""
+    padded = np.pad(values, ((0, 0), (1, 1)), "edge")
+    with np.errstate(invalid="ignore"):
+        rises = np.array([padded[:, :-2], padded[:, 2:]]) - values
+        hopes = np.where(rises.min(axis=0) >= 0, values - rises.max(axis=0) / 2, np.inf).ravel()
+    hopeful = np.flatnonzero(hopes <= values.min())
+    chosen = np.append(hopeful[hopes[hopeful].argsort()[:count]], values.argmin())
+    return np.divmod(np.unique(chosen), values.shape[1])
 
 
 def decay_factor(rate: float, step: float, times: Floats) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.theory.chain import next_distance_law
 from couplinglab.theory.concave import Concave
-from couplinglab.theory.tabulated import TabulatedInequality, tabulated_inequality
+from couplinglab.theory.tabulated import TabulatedInequality, rates_of_metrics, tabulated_inequality
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
@@ -33,7 +33,7 @@ class Split:
 
 
 def mala_inequality(scenario: Scenario) -> TabulatedInequality | str:
-    """`regional` in d = 1, and `estimated` above."""
+    """`regional` in d = 1. There is none above."""
     if scenario.coupling in ("independent", "reflection"):
         return "These proposals throw a close pair about √h apart, whatever f is."
     return tabulated_inequality(scenario)
@@ -55,4 +55,4 @@ def split_of_change(proof: TabulatedInequality, f: Concave) -> Split:
 
 def rates_by_jump(proof: TabulatedInequality, f: Concave, jumps: Floats) -> Floats:
     """The rate of one f with each of `jumps`."""
-    return np.array([proof.weighing(jump=jump).rate(f) for jump in jumps])
+    return rates_of_metrics([proof.weighing(jump=jump) for jump in jumps], f)

@@ -119,6 +119,7 @@ class MeanFieldInequality(Inequality):
         self.process = f"swarms of any size at h = {chain.step:g}"
         self.step, self.jump, self.reflects = chain.step, chain.jump, chain.reflects
         self.radii, self.region, self.reach = chain.radii, chain.region, chain.reach
+        self.is_sampled = chain.is_sampled
 
     def local_rates(self, f: Concave, radii: Floats) -> Floats:
         toll = self.tolerance.theta(f) * abs(self.interaction)

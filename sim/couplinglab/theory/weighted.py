@@ -12,7 +12,7 @@ from couplinglab.arrays import Floats
 from couplinglab.formulas.parser import parse
 from couplinglab.theory.concave import Concave
 from couplinglab.theory.metropolis import Sites, acceptance
-from couplinglab.theory.tabulated import TabulatedInequality, tabulated_inequality
+from couplinglab.theory.tabulated import TabulatedInequality, rates_of_metrics, tabulated_inequality
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
@@ -51,7 +51,7 @@ class Drift:
 
 
 def weighted_inequality(scenario: Scenario) -> TabulatedInequality | str:
-    """`regional` in d = 1 and `estimated` above, for nothing is known of a typed V far out."""
+    """`regional` in d = 1, for nothing is known of a typed V far out. There is none above."""
     if scenario.coupling == "synchronous":
         return "Pairs that never meet keep the Lyapunov term for ever, whatever f is."
     return tabulated_inequality(scenario)
@@ -94,4 +94,4 @@ def rates_by_remoteness(proof: TabulatedInequality, f: Concave) -> tuple[Floats,
 
 def rates_by_weight(proof: TabulatedInequality, f: Concave, weights: Floats) -> Floats:
     """The rate of one f with each of `weights` as `lyapunov`."""
-    return np.array([proof.weighing(lyapunov=weight).rate(f) for weight in weights])
+    return rates_of_metrics([proof.weighing(lyapunov=weight) for weight in weights], f)

@@ -1,0 +1,202 @@
+"""Cells of a box that are small enough for a formula to hide no feature inside one.
+
+A narrow feature arises where the argument of some function sweeps quickly through the range in
+which that function bends. Interval arithmetic finds those places however slight the feature is,
+and cells there are halved until each argument moves little.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from couplinglab.arrays import Floats
+from couplinglab.errors import InputError
+from couplinglab.formulas.expression import Expression, compute, derivatives, in_order
+from couplinglab.formulas.intervals import Range, magnitude, ranges_of
+from couplinglab.formulas.sums import coordinate
+
+Mask = NDArray[np.bool_]
+
+# By dimension: the cells along a side at first, and the fewest at the end.
+_FIRST_SIDES, _SIDES = {1: 16, 2: 32, 3: 12}, {1: 512, 2: 32, 3: 12}
+MOST_COORDINATES = max(_SIDES)
+_MOST_CELLS, _FINEST = 20_000, 1e-9
+# Beyond this argument exp, and the tails of the functions made from it, are lost in rounding.
+_NEGLIGIBLE = 40.0
+
+
+class UntrustedSearch(InputError):
+    """The worst pair of points cannot be found, so there is no rate. The message says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """The cells' centres, as (cell, coordinate), and their sides as shares of the box's.
+
+    `kinks` are points at which ∇U jumps or has no bounded slope. `finest` is the side of the
+    smallest cell that a feature, and not just a change of branch, called for.
+    """
+
+    sites: Floats
+    shares: Floats
+    kinks: Floats
+    finest: float = np.inf
+
+
+def gradient_of(energy: Expression, dimension: int) -> Callable[[Floats], Floats]:
+    """∇ of an expression in the first coordinates, at points whose last axis holds them."""
+    variables = [coordinate(i) for i in range(dimension)]
+    slopes = derivatives(energy, variables)
+
+    def gradient(points: Floats) -> Floats:
+        values = {x.name: points[..., i].copy() for i, x in enumerate(variables)}
+        found = np.empty_like(points)
+        for i, slope in enumerate(slopes):
+            found[..., i] = compute(slope, values)
+        return found
+
+    return gradient
+
+
+def even_mesh(low: Floats, high: Floats, fineness: int = 1) -> Mesh:
+    count = _SIDES[len(low)] * fineness
+    sites = _grid(low, high, count)
+    return Mesh(sites, np.full(len(sites), 1 / count), sites[:0])
+
+
+def _grid(low: Floats, high: Floats, count: int) -> Floats:
+    places = np.indices((count,) * len(low)).reshape(len(low), -1).T
+    return low + (high - low) * (places + 0.5) / count
+
+
+def resolving_mesh(energy: Expression, low: Floats, high: Floats) -> Mesh:
+    """For an expression in up to MOST_COORDINATES. Raises UntrustedSearch if none will do."""
+    d, widths = len(low), high - low
+    variables = [coordinate(i) for i in range(d)]
+    nodes = in_order([energy])
+    switches = list(dict.fromkeys(s for node in nodes if (s := _switch(node))))
+    normals = {switch: derivatives(switch, variables) for switch in switches}
+    roots = [energy, *switches, *itertools.chain(*normals.values())]
+    corners = np.array(list(itertools.product((-0.25, 0.25), repeat=d)))
+    cells, share = _grid(low, high, _FIRST_SIDES[d]), 1 / _FIRST_SIDES[d]
+    called_for: dict[Expression, float] = {}
+    leaves, suspects = [], [np.empty((0, d))]
+    while len(cells):
+        if len(cells) + sum(len(sites) for sites, _ in leaves) > _MOST_CELLS:
+            raise UntrustedSearch("U has too many fine features for a search to cover them all.")
+        # Cells overlap a little, so that nothing lies unseen on an edge.
+        half = 0.51 * share * widths
+        boxes = {x: (cells[:, i] - half[i], cells[:, i] + half[i]) for i, x in enumerate(variables)}
+        ranges = ranges_of(roots, boxes)
+        rough, pointed, tangled = np.zeros((3, len(cells)), bool)
+        with np.errstate(all="ignore"):
+            for node in nodes:
+                if np.any(sweeps := _sweeps_far(node, ranges)):
+                    flagged = pointed if _is_root(node) else rough
+                    flagged |= sweeps
+                    # A root that is never resolved is a kink, or else harmless as in |x|³.
+                    called_for[node] = np.inf if share < _FINEST else share / 2
+            crossings = {s: ~(magnitude(ranges[s])[0] > 0) for s in switches}
+            for switch, crosses in crossings.items():
+                turns = [~(magnitude(ranges[slope])[0] > 0) for slope in normals[switch]]
+                tangled |= crosses & (d == 1 or np.all(np.broadcast_arrays(*turns), axis=0))
+        tangled |= sum(crossings.values()) > 1
+        halved = rough | pointed | tangled | (share * _SIDES[d] > 1.001)
+        if share < _FINEST:
+            if rough.any():
+                raise UntrustedSearch(f"U is singular or undefined near {_place(cells[rough][0])}.")
+            suspects.append(cells[halved])
+            halved[:] = False
+        for switch, crosses in crossings.items():
+            crossed = cells[crosses & ~halved]
+            suspects.append(_onto_zero(switch, crossed).clip(low, high))
+        leaves.append((cells[~halved], share))
+        cells = (cells[halved, None] + share * widths * corners).reshape(-1, d)
+        share /= 2
+    sites = np.concatenate([sites for sites, _ in leaves])
+    shares = np.concatenate([np.full(len(sites), share) for sites, share in leaves])
+    kinks = _kinks_among(np.concatenate(suspects), gradient_of(energy, d), widths)
+    return Mesh(sites, shares, kinks, min(called_for.values(), default=np.inf) * widths.min())
+
+
+def _place(point: Floats) -> str:
+    return ", ".join(f"{round(value, 6) + 0.0:.4g}" for value in point).join("()")
+
+
+def _switch(node: Expression) -> Expression | None:
+    """What changes sign where `node` changes its branch."""
+    if node.operation in ("max", "min"):
+        return node.arguments[0] - node.arguments[1]
+    return node.arguments[0] if node.operation in ("abs", "sign", "step") else None
+
+
+def _is_root(node: Expression) -> bool:
+    """Whether it is finite at 0, but maybe not smooth there."""
+    exponent = node.arguments[1].value if node.operation == "power" else 0.0
+    return node.operation == "sqrt" or (exponent > 0 and exponent % 1 != 0)
+
+
+def _sweeps_far(node: Expression, ranges: dict[Expression, Range]) -> Mask | bool:
+    """The cells over which the function at `node` is far from any polynomial of low degree."""
+    operation = node.operation
+    if not node.arguments or operation in ("add", "subtract", "multiply", "negate"):
+        return False
+    low, high = ranges[node.arguments[0]]
+    if operation == "logaddexp":
+        low, high = low - ranges[node.arguments[1]][1], high - ranges[node.arguments[1]][0]
+    width, (near, far) = high - low, magnitude((low, high))
+    exponent = node.arguments[-1]
+    if operation == "power" and exponent.operation != "number":
+        least, most = ranges[node]
+        fine = (most <= 10 * least) | (most < np.exp(-_NEGLIGIBLE))
+        fine &= width <= 9 * near
+    elif operation == "power" and exponent.value > 0 and not _is_root(node):
+        n = exponent.value
+        fine = (n <= 8) | (n * width <= 4 * far) | (far**n < 1e-9)
+    elif operation in ("power", "sqrt", "log", "reciprocal"):
+        fine = width <= 9 * near / max(1.0, abs(exponent.value) / 4)
+    elif operation == "exp":
+        fine = (width <= 3 + np.maximum(-high, 0) / 2) | (high < -_NEGLIGIBLE)
+    elif operation in ("tanh", "sigmoid", "logaddexp"):
+        fine = (width <= 3 + near / 2) | (near > _NEGLIGIBLE)
+    elif operation == "atan":
+        fine = width <= 2 + 9 * near
+    elif operation == "tan":
+        fine = np.subtract(*ranges[node][::-1]) <= 2 + 9 * magnitude(ranges[node])[0]
+    else:
+        fine = (width <= 2) | (_switch(node) is not None)
+    return ~fine
+
+
+def _onto_zero(switch: Expression, points: Floats) -> Floats:
+    """Newton's method, from points near which `switch` passes through 0."""
+    if not len(points):
+        return points
+    slope = gradient_of(switch, points.shape[1])
+    for _ in range(8):
+        values = compute(switch, {coordinate(i).name: x for i, x in enumerate(points.T)})
+        normals = slope(points)
+        with np.errstate(all="ignore"):
+            moves = normals * (values / (normals**2).sum(axis=1))[:, None]
+        points = points - np.where(np.isfinite(moves), moves, 0.0)
+    return points
+
+
+def _kinks_among(points: Floats, gradient: Callable[[Floats], Floats], widths: Floats) -> Floats:
+    """Those across which ∇U's chord grows steeper as it grows shorter."""
+
+    def steepest_chord(share: float) -> Floats:
+        moves = share * np.diag(widths)
+        ahead, behind = gradient(points[:, None] + np.array([moves, -moves])[:, None])
+        return (abs(ahead - behind) / (share * widths[:, None])).max(axis=(1, 2), initial=0.0)
+
+    rounding = 1e-6 * abs(gradient(points)).max(axis=1, initial=0.0) / widths.min()
+    with np.errstate(invalid="ignore"):
+        return points[
+            ~(steepest_chord(8 * _FINEST) <= 1.5 * steepest_chord(1e-5) + rounding + 1e-3)
+        ]
