@@ -5,8 +5,10 @@ Ranges may be too wide, and ignore rounding. NaN means that nothing is known.
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
 from couplinglab.arrays import Floats
 from couplinglab.formulas.expression import OPERATIONS, Expression, in_order
@@ -27,9 +29,7 @@ def magnitude(a: Range) -> Range:
 
 def _product(a: Range, b: Range) -> Range:
     p, q, r, s = a[0] * b[0], a[0] * b[1], a[1] * b[0], a[1] * b[1]
-    return np.minimum(np.minimum(p, q), np.minimum(r, s)), np.maximum(
-        np.maximum(p, q), np.maximum(r, s)
-    )
+    return reduce(np.minimum, (p, q, r, s)), reduce(np.maximum, (p, q, r, s))
 
 
 def _reciprocal(a: Range) -> Range:
@@ -57,7 +57,7 @@ def _power(a: Range, b: Range) -> Range:
 def _cosine(a: Range) -> Range:
     first, last = np.cos(a[0]), np.cos(a[1])
 
-    def passes(angle: float) -> Floats:
+    def passes(angle: float) -> NDArray[np.bool_]:
         return np.floor((a[1] - angle) / math.tau) > np.floor((a[0] - angle) / math.tau)
 
     low = np.where(passes(math.pi), -1.0, np.minimum(first, last))

@@ -102,8 +102,8 @@ def optimised_handles(proof: Inequality) -> Floats:
     )
     # The margins vanish with r, so a shortfall at 0 is within the optimiser's tolerance.
     options = [unpack(found.x + lift * np.eye(2 * COUNT)[COUNT - 1]) for lift in (0, 0.003, 0.01)]
-    radii = proof.radii[: np.searchsorted(proof.radii, proof.reach)]
-    return max(options, key=lambda h: proof.local_rates(Concave.from_handles(h), radii).min())
+    near = proof.radii[proof.radii < proof.reach]
+    return max(options, key=lambda h: proof.local_rates(Concave.from_handles(h), near).min())
 
 
 def pulled(handles: Handles, r: float, value: float) -> Handles:

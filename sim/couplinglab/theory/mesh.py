@@ -10,6 +10,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,51 +78,61 @@ def _grid(low: Floats, high: Floats, count: int) -> Floats:
 def resolving_mesh(energy: Expression, low: Floats, high: Floats) -> Mesh:
     """For an expression in up to MOST_COORDINATES. Raises UntrustedSearch if none will do."""
     d, widths = len(low), high - low
-    variables = [coordinate(i) for i in range(d)]
-    nodes = in_order([energy])
-    switches = list(dict.fromkeys(s for node in nodes if (s := _switch(node))))
-    normals = {switch: derivatives(switch, variables) for switch in switches}
-    roots = [energy, *switches, *itertools.chain(*normals.values())]
+    variables, nodes = [coordinate(i) for i in range(d)], in_order([energy])
+    normals = {s: derivatives(s, variables) for node in nodes if (s := _switch(node))}
+    roots = [energy, *normals, *itertools.chain(*normals.values())]
     corners = np.array(list(itertools.product((-0.25, 0.25), repeat=d)))
     cells, share = _grid(low, high, _FIRST_SIDES[d]), 1 / _FIRST_SIDES[d]
+    sites, shares, suspects = [cells[:0]], np.empty(0), [cells[:0]]
     called_for: dict[Expression, float] = {}
-    leaves, suspects = [], [np.empty((0, d))]
     while len(cells):
-        if len(cells) + sum(len(sites) for sites, _ in leaves) > _MOST_CELLS:
+        if len(cells) + len(shares) > _MOST_CELLS:
             raise UntrustedSearch("U has too many fine features for a search to cover them all.")
         # Cells overlap a little, so that nothing lies unseen on an edge.
-        half = 0.51 * share * widths
-        boxes = {x: (cells[:, i] - half[i], cells[:, i] + half[i]) for i, x in enumerate(variables)}
-        ranges = ranges_of(roots, boxes)
-        rough, pointed, tangled = np.zeros((3, len(cells)), bool)
-        with np.errstate(all="ignore"):
-            for node in nodes:
-                if np.any(sweeps := _sweeps_far(node, ranges)):
-                    flagged = pointed if _is_root(node) else rough
-                    flagged |= sweeps
-                    # A root that is never resolved is a kink, or else harmless as in |x|³.
-                    called_for[node] = np.inf if share < _FINEST else share / 2
-            crossings = {s: ~(magnitude(ranges[s])[0] > 0) for s in switches}
-            for switch, crosses in crossings.items():
-                turns = [~(magnitude(ranges[slope])[0] > 0) for slope in normals[switch]]
-                tangled |= crosses & (d == 1 or np.all(np.broadcast_arrays(*turns), axis=0))
-        tangled |= sum(crossings.values()) > 1
-        halved = rough | pointed | tangled | (share * _SIDES[d] > 1.001)
+        sides = zip(
+            (cells - 0.51 * share * widths).T, (cells + 0.51 * share * widths).T, strict=True
+        )
+        ranges = ranges_of(roots, dict(zip(variables, sides, strict=True)))
+        halved = _tangled(normals, ranges, d) | np.full(len(cells), share * _SIDES[d] > 1.001)
+        for node in nodes:
+            with np.errstate(all="ignore"):
+                sweeps = _sweeps_far(node, ranges)
+            if not np.any(sweeps):
+                continue
+            if share < _FINEST and not _is_root(node):
+                raise UntrustedSearch(
+                    f"U is singular or undefined near {_place(cells[sweeps][0])}."
+                )
+            # A root that is never resolved is a kink, or else harmless as in |x|³.
+            called_for[node] = np.inf if share < _FINEST else share / 2
+            halved |= sweeps
         if share < _FINEST:
-            if rough.any():
-                raise UntrustedSearch(f"U is singular or undefined near {_place(cells[rough][0])}.")
             suspects.append(cells[halved])
             halved[:] = False
-        for switch, crosses in crossings.items():
-            crossed = cells[crosses & ~halved]
+        for switch in normals:
+            crossed = cells[_may_vanish(ranges[switch]) & ~halved]
             suspects.append(_onto_zero(switch, crossed).clip(low, high))
-        leaves.append((cells[~halved], share))
-        cells = (cells[halved, None] + share * widths * corners).reshape(-1, d)
-        share /= 2
-    sites = np.concatenate([sites for sites, _ in leaves])
-    shares = np.concatenate([np.full(len(sites), share) for sites, share in leaves])
+        sites.append(cells[~halved])
+        shares = np.append(shares, np.full(len(sites[-1]), share))
+        cells, share = (cells[halved, None] + share * widths * corners).reshape(-1, d), share / 2
     kinks = _kinks_among(np.concatenate(suspects), gradient_of(energy, d), widths)
-    return Mesh(sites, shares, kinks, min(called_for.values(), default=np.inf) * widths.min())
+    finest = min(called_for.values(), default=np.inf) * widths.min()
+    return Mesh(np.concatenate(sites), shares, kinks, finest)
+
+
+def _may_vanish(values: Range) -> Mask:
+    return ~(magnitude(values)[0] > 0)
+
+
+def _tangled(
+    normals: dict[Expression, list[Expression]], ranges: dict[Expression, Range], dimension: int
+) -> Mask:
+    """Cells in which a branch could hide. One switch that only rises across a cell hides none."""
+    crossings = np.zeros((), int)
+    for switch, slopes in normals.items():
+        turns = reduce(np.logical_and, (_may_vanish(ranges[slope]) for slope in slopes))
+        crossings = crossings + _may_vanish(ranges[switch]) * (1 + (turns | (dimension == 1)))
+    return crossings > 1
 
 
 def _place(point: Floats) -> str:

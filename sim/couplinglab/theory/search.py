@@ -87,10 +87,8 @@ class Search:
         stretches = np.searchsorted(keys, np.arange(keys[0], keys[-1] + 1), "right") - 1
         stretches = stretches.clip(max=len(edges) - 2)
         partners = np.full((len(edges) - 1, side**d, 2), -1)
-        rows = (np.pad(a.T, ((0, 3 - d), (0, 0))) for a in (sites, pulls))
-        _worst_partners(
-            *map(np.ascontiguousarray, rows), self.h, parts, keys[0], stretches, partners
-        )
+        x, v = (np.pad(a.T, ((0, 3 - d), (0, 0))).copy() for a in (sites, pulls))
+        _worst_partners(x, v, self.h, parts, keys[0], stretches, partners)
         moves = 0.25 * self.mesh.shares[:, None, None] * np.diag(self.high - self.low)
         ahead, behind = self._finite_pull(sites[:, None] + np.array([moves, -moves]))
         slopes = (ahead - behind) / (2 * moves.sum(axis=2, keepdims=True))

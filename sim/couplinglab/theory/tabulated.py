@@ -167,7 +167,8 @@ class TabulatedInequality(Inequality):
     def _best_on(self, tables: list[StepTable], free_jump: bool) -> tuple[Concave, float]:
         """Every concave f is close to a mixture of a straight line and of bends at single knots."""
         shapes, jump = _shapes(self.reach), 0.0 if free_jump else self.jump
-        losses, sizes = [], []
+        losses: list[Floats] = []
+        sizes: list[Floats] = []
         for table in tables:
             changes, values = _basis(table)
             # Each shape starts with slope 1, so each carries the whole of the terms that are fixed.
