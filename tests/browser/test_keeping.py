@@ -32,7 +32,10 @@ def test_a_refused_formula_stays_through_a_reload_and_runs_once_the_start_is_mov
     tab.drag("Start of X", round(1.5 * tab.read("stage.scene.scales[0]")), 0)
     assert tab.scenario.potential.formula == "x^2 - log(x)"
     expect(tab.page.locator(".error:visible")).to_have_count(0)
-    field = tab.type_into("U(x) =", "x^").page.get_by_label("U(x) =")
+    field = tab.page.get_by_label("U(x) =")
+    field.fill("x^")
+    tab.reload()
+    expect(field).to_have_value("x^")
     field.press("Escape")
     expect(tab.settle().page.locator(".error:visible")).to_have_count(0)
     expect(field).to_have_value("x^2 - log(x)")

@@ -80,6 +80,18 @@ def test_after_a_restart_everyone_is_back_at_the_step_with_the_lecturers_f(new_t
             tab.page.close()
 
 
+def test_the_tab_that_a_restart_opens_takes_over_from_one_that_is_gone(new_tab, tmp_path):
+    with shared_server(tmp_path) as server:
+        tab = new_tab(reduced_motion="reduce").open(server.presenter_address).click("Next step")
+        made = tab.drag("Bend handle 2", 0, 20).scenario
+        with server.down(tab):
+            tab.page.goto("about:blank")
+            server.start()
+            tab.page.goto(server.presenter_address)
+        assert (tab.scenario, tab.read("channels.lesson.step")) == (made, 1)
+        tab.page.close()
+
+
 def test_a_wrong_secret_does_not_look_like_presenting(server, new_tab):
     tab = new_tab().open(server.address + "#presenter=old")
     expect(tab.page.locator(".notice")).to_contain_text("does not steer the room")

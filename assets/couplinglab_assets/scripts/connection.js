@@ -4,8 +4,6 @@ import { unpack } from "./wire.js";
 
 const HEARTBEAT = 4000;
 const SILENT_BEATS = 5;
-// The commands that are worth repeating after a reload, if they were never answered.
-const EDITS = ["change", "enter", "move_start", "set_handles", "pull", "set_option"];
 
 export class Connection {
   // `onNews` gets the channels of one message, as [name, data].
@@ -54,8 +52,9 @@ export class Connection {
     if (!this.busy && !this.lost) this.send(command, values);
   }
 
-  unanswered() {
-    return [this.busy, ...this.waiting].filter((entry) => EDITS.includes(entry?.command)).map(({ command, values }) => [command, values]);
+  // Those of `commands` that have been sent or queued, as [command, values].
+  unanswered(commands) {
+    return [this.busy, ...this.waiting].filter((entry) => commands.includes(entry?.command)).map(({ command, values }) => [command, values]);
   }
 
   // Like `send`, but it replaces an earlier position of the same drag that has not gone yet.

@@ -19,6 +19,8 @@ import { loadMathJaxFrom } from "./tex.js";
 import { ViewCards } from "./view.js";
 import { bytesOf } from "./wire.js";
 
+// The commands that are worth repeating after a reload, if they were never answered.
+const EDITS = ["change", "enter", "move_start", "set_handles", "pull", "set_option"];
 const REPLACED = { text: "This drag made a new f. Your earlier one is under My work.", mild: true, offer: { label: "Bring it back", command: "undo" } };
 
 class Dashboard {
@@ -100,8 +102,8 @@ class Dashboard {
     if (isAbout("state", "lesson", "view")) this.slide.arrange();
     this.editor.undo.disabled = !place.kept.get("undo")?.length;
     this.markStale();
-    // While a change is being checked, the state is of a place that is being left.
-    if (channels.state && !channels.checking) place.remember(channels.state, room.isIn);
+    const isLeaving = channels.checking || this.server.unanswered(["retrace", "rejoin"]).length;
+    if (channels.state && !isLeaving) place.remember(channels.state, room.isIn);
   }
 
   show(name, data) {
@@ -191,9 +193,11 @@ class Dashboard {
 
   // The commands that would bring a reloaded page to where this one is.
   unfinished() {
-    const typed = Object.entries(this.form.drafts).map(([key, { text }]) => ["enter", { key, text }]);
+    const enter = ([key, text]) => ["enter", { key, text }];
+    const refused = Object.entries(this.form.drafts).map(([key, { text }]) => enter([key, text]));
+    const typing = [this.form, this.lesson.form].flatMap((form) => form.typing().map(enter));
     const reveal = this.lesson.revealed ? [["reveal", { shown: true }]] : [];
-    return [...typed, ...this.server.unanswered(), ...reveal];
+    return [...refused, ...this.server.unanswered(EDITS), ...typing, ...reveal];
   }
 
   switchTheme() {
@@ -205,8 +209,6 @@ class Dashboard {
   recover() {
     if (!this.setup.standalone) return false;
     this.root.classList.add("lost");
-    // Leaving a field enters what was being typed in it, to be repeated after the reload.
-    this.root.getRootNode().activeElement?.closest(".field input")?.blur();
     for (const node of this.root.querySelectorAll(".remote, .controls, .editor, .tabs, .roles, .steps, .form, .start")) node.inert = node.classList.toggle("cut-off", true);
     this.notice.show({ text: "The server is out of reach. Your experiment is safe, and returns when the server does. Save still gives its file and its link." });
     this.place.reloadWhenReachable(() => !this.root.querySelector("dialog form"));

@@ -121,6 +121,11 @@ export class Form {
     this.fields = fields;
   }
 
+  // The texts that have been typed and not yet entered, as [key, text].
+  typing() {
+    return [...this.fields.values()].filter((field) => field.typing).map(({ el, input }) => [el.dataset.key, input.value]);
+  }
+
   showDrafts(drafts) {
     this.drafts = drafts;
     if (this.groups) this.show(this.groups);

@@ -5,19 +5,20 @@ const OWNED = { "input[type=text], input[type=number], select": /^(?!page)/, "in
 
 // `actions` maps a key, in lower case and with "ctrl+" before it if that is held, to what it does.
 export function listenToKeys(target, root, actions) {
+  const cameByPointer = keepKeysWithThePage(root);
   target.addEventListener("keydown", (event) => {
     const [focused] = event.composedPath();
     const key = event.key?.toLowerCase();
     const action = actions[(event.ctrlKey || event.metaKey ? "ctrl+" : "") + key];
     if (!action || event.altKey) return;
-    if (Object.entries(OWNED).some(([selector, keys]) => focused.matches?.(selector) && keys.test(key))) return;
+    const isOwned = Object.entries(OWNED).some(([selector, keys]) => focused.matches?.(selector) && keys.test(key));
+    if (isOwned && !(focused.matches("select") && root.matches(".presenting") && cameByPointer())) return;
     const dialog = root.querySelector("dialog[open]");
     if (dialog && (!key.startsWith("page") || dialog.querySelector("form"))) return;
     dialog?.close();
     event.preventDefault();
     action();
   });
-  keepKeysWithThePage(root);
 }
 
 // A control that was used with the pointer does not keep the keys: Space must not press it again.
@@ -32,6 +33,7 @@ function keepKeysWithThePage(root) {
   root.addEventListener("pointerup", ({ target }) => presenting() && target.matches(".handle, [type=range]") && setTimeout(takeBack));
   root.addEventListener("change", ({ target }) => byPointer && target.matches("select") && takeBack());
   root.addEventListener("keyup", ({ target, key }) => byPointer && presenting() && key === "Enter" && target.matches("[type=text]") && takeBack());
+  return () => byPointer;
 }
 
 // The second click of a double click must not reach whatever has come under the pointer since the first.

@@ -5,6 +5,8 @@ import { Cupboard } from "./storage.js";
 // Browsers refuse more than a few changes of address a second.
 const WRITE_INTERVAL = 350;
 const MAX_KEPT_CHARACTERS = 400000;
+// Milliseconds for which the word of a presenter's tab that has lost its server holds. A hidden tab wakes once a minute.
+const STRANDED_LIFE = 180000;
 
 function secretInAddress() {
   const text = location.hash.match(/^#presenter=(.*)/)?.[1];
@@ -43,8 +45,8 @@ export class Place {
     addEventListener("popstate", () => {
       if (this.takeSecret()) return location.reload();
       this.wanted = this.written = location.search;
-      this.retracing = true;
-      onRetrace(location.search).then(() => (this.retracing = false));
+      this.chapter = null;
+      onRetrace(location.search);
     });
   }
 
@@ -59,10 +61,17 @@ export class Place {
 
   // What the server is told in "hello".
   greeting() {
+    // A restart opens a new tab for the presenter, and hides the old one, which may then be slow to return.
+    const stranded = this.secret && this.lasting.get("stranded");
+    if (stranded) this.lasting.delete("stranded");
+    if (stranded && !this.query && Date.now() - stranded.when < STRANDED_LIFE) return { ...stranded.lecture, secret: this.secret, joins: true, reloaded: true };
+    return { link: this.query, kept: this.keptLinks(), secret: this.secret, joins: this.joins, reloaded: this.reloaded };
+  }
+
+  keptLinks() {
     let room = MAX_KEPT_CHARACTERS;
     const sized = this.kept.entries().map((entry) => [JSON.stringify(entry).length, entry]).sort(([a], [b]) => a - b);
-    const kept = Object.fromEntries(sized.filter(([size]) => (room -= size) > 0).map(([, entry]) => entry));
-    return { link: this.query, secret: this.secret, joins: this.joins, reloaded: this.reloaded, kept };
+    return Object.fromEntries(sized.filter(([size]) => (room -= size) > 0).map(([, entry]) => entry));
   }
 
   keepTheme(theme) {
@@ -76,7 +85,7 @@ export class Place {
 
   // A new chapter gets a new entry in the history, and so does rejoining the room, but not following it.
   remember(state, inRoom) {
-    if (!this.standalone || this.retracing) return;
+    if (!this.standalone) return;
     const isNew = this.chapter && (inRoom ? this.inRoom === false : state.chapter !== this.chapter);
     Object.assign(this, { chapter: state.chapter, inRoom });
     // A link that could not be opened stays in the address until the user moves on from it.
@@ -106,6 +115,7 @@ export class Place {
 
   async reloadWhenReachable(isFree) {
     for (;;) {
+      if (this.secret && this.wanted) this.lasting.set("stranded", { when: Date.now(), lecture: { link: this.wanted, kept: this.keptLinks() } });
       const answer = await fetch("health", { cache: "no-store", signal: AbortSignal.timeout(5000) }).catch(() => null);
       if (answer?.ok && !this.timer && isFree()) return location.reload();
       await new Promise((resolve) => setTimeout(resolve, 1000 + 1000 * Math.random()));

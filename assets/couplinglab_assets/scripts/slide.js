@@ -6,7 +6,7 @@ export class Slide {
   constructor(page) {
     this.page = page;
     // Formulas are typeset some time after their text is shown.
-    new MutationObserver(() => this.fit()).observe(page.lesson.body, { childList: true, subtree: true });
+    new MutationObserver(() => this.fit()).observe(page.lesson.body, { childList: true, subtree: true, attributeFilter: ["hidden"] });
     page.look.watchers.add(() => {
       this.arrange();
       this.fit();

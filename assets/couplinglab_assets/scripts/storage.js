@@ -1,5 +1,4 @@
-// The browser's storage, as JSON. It is refused in some frames and private windows, and in a notebook
-// or an embed it is not ours to touch. Values then last as long as the page.
+// The browser's storage, as JSON. Where it is refused, full or not ours to touch, values last as long as the page.
 
 export class Cupboard {
   // `area` is "localStorage", "sessionStorage" or null.
