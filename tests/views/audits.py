@@ -147,7 +147,7 @@ AUDITS = {
             np.trapezoid(p.layers(0, "overlap")[0].high, p.layers(0, "overlap")[0].x), chance, 0.02
         ),
         "all but never meets": lambda p: not p.layers(1, "met"),
-        "= # apart on average": lambda p, throw: near(p.layers(2, kind=Line)[1].y[0], throw, 0.05),
+        "= # apart on average": lambda p, throw: p.layers(2, kind=Line)[1].y.min() > 0.99 * throw,
         "These are MALA's": lambda p: p.scenario.sampler == "mala",
         "These are the Euler steps": lambda p: p.scenario.sampler == "langevin",
         "it is # for the **maximal**": lambda p, x: near(max(p["maximal_proviso"][0], 0), x),
@@ -202,7 +202,7 @@ AUDITS = {
     "lyapunov": {
         "no drift condition": lambda p: not p.layers(0, "(C − λV)"),
         "Far out $V$ shrinks": lambda p: (p.y(0, "(pV") <= p.y(0, "(C − λV)") + 1e-9).all(),
-        "ever more slowly": lambda p: p["rate_with"][-1] < p["rate_with"][-8],
+        "more slowly at the edge": lambda p: p["rate_with"][-1] < p["rate_with"][-8],
         "As a trial": lambda p: p.scenario.metric.lyapunov == 0,
         "has the weight #": lambda p, weight: near(p.scenario.metric.lyapunov, weight),
         "That gives the rate #": lambda p, rate: rate > 0 and near(p["rate_with"].min(), rate, 0.1),

@@ -36,7 +36,7 @@ _TEXT = (
             "$V$ does not shrink far out, so there is no drift condition.",
             lambda n: not n.drift_rate,
         ),
-        Claim("$V$ shrinks ever more slowly far out.", lambda n: n.drift_fades),
+        Claim("$V$ shrinks more slowly at the edge than farther in.", lambda n: n.drift_fades),
         r"Far out $V$ shrinks: $pV\le C+(1-\lambda)V$.",
     ),
     (

@@ -9,6 +9,7 @@ from couplinglab import Certificate, InputError, Scenario, certify
 from couplinglab.analysis.rejection import Departures, departures_by_dimension, departures_by_step
 from couplinglab.arrays import Floats
 from couplinglab.engine.limits import check_starts
+from couplinglab.theory.certificate import inequality_of
 from couplinglab.theory.exact import on_the_line
 from couplinglab.theory.mala import Split, rates_by_jump, split_of_change
 from couplinglab.theory.tabulated import TabulatedInequality
@@ -100,7 +101,7 @@ def _rates(mala: Scenario) -> Frame:
         return Frame([], "MALA's rate is worked out in $d=1$, and this $U$ needs more.", unknown)
     proof = certificate.inequality
     if not isinstance(proof, TabulatedInequality):
-        return Frame([], literal(certificate.reason), unknown)
+        return Frame([], literal(str(inequality_of(line))), unknown)
     euler = certify(line.replace(sampler="euler", f="optimal", handles=(), jump=0))
     best, jumps = proof.best_with_jump, np.append(0.0, _JUMPS)
     borrowed = rates_by_jump(proof, euler.f, jumps) if euler.best_rate else jumps * np.nan

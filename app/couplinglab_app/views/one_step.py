@@ -34,8 +34,8 @@ _LAWS = (
         "The drift leaves this pair so far apart that even the **maximal** coupling all but never"
         " meets.",
     ),
-    r"Plain **reflection** throws even the closest pair $1.6\sqrt h$ = {{throw}} apart on average,"
-    " and **synchronous** noise leaves the distance no spread for a concave $f$ to gain from.",
+    r"Plain **reflection** throws even the closest pair at least $1.6\sqrt h$ = {{throw}} apart on"
+    " average, and **synchronous** noise leaves the distance no spread for a concave $f$ to use.",
 )
 _PROVISO = (
     r"(A1)–(A3) give an $f$ provided that $\sqrt h\,\sup\beta/\alpha$ is small.",
