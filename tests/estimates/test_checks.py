@@ -69,6 +69,11 @@ def test_a_missed_basin_leaves_no_mixing_time_even_if_the_mean_is_right():
         assert not quick(line(three, step_size=0.5, x0=0), observable).trusted
 
 
+def test_a_target_with_no_equilibrium_is_named():
+    result = quick(line("log(1 + x^2)/3", step_size=2, pairs=128), "atan(x)")
+    assert not result.trusted and "does not confine" in repr(result)
+
+
 def test_a_longer_lag_finds_a_light_basin():
     scenario, observable, mean = HARD["cold Müller–Brown"]
     result = mixing(scenario, observable)

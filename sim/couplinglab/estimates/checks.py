@@ -154,8 +154,8 @@ class _Check:
         if excess[in_a_basin].sum() < min(1, excess.sum() / 2):
             worst = np.where(in_a_basin, 0.0, excess).argmax()
             # Rays and parallels can both run through what was missed.
-            halves = np.array_split(masses[~in_a_basin], 2)
-            return doubts.unreached(outposts.points[worst], max(map(np.sum, halves)), time)
+            share = max(map(np.sum, np.array_split(masses[~in_a_basin], 2)))
+            return doubts.unreached(self.done.scenario, outposts.points[worst], share, time)
         homes = np.bincount(outposts.homes[in_a_basin], excess[in_a_basin])
         basin = basins_of(self.done.scenario)[homes.argmax()]
         width = float(np.linalg.norm(basin.axes, axis=1).min())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from couplinglab.arrays import Floats
 from couplinglab.estimates.meetings import Meetings
-from couplinglab.potentials.landscape import problem_with
+from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
@@ -83,7 +83,9 @@ def missed_basin(centre: Floats, width: float, share: float, time: float) -> Dou
     )
 
 
-def unreached(point: Floats, share: float, time: float) -> Doubt:
+def unreached(scenario: Scenario, point: Floats, share: float, time: float) -> Doubt:
+    if problem_with(scenario.potential, scenario.dimension) == NOT_CONFINING:
+        return Doubt("unreached", NOT_CONFINING, "Add a term that grows, such as a proper prior.")
     return Doubt(
         "unreached",
         f"Roughly {_percent(share)} of the target lies where the chains hardly go, as at"
