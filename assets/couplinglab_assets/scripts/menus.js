@@ -59,6 +59,7 @@ export function lessonMenu(host, server, courses, stepOf) {
   const left = courses.map(({ name, steps }) => Math.min(stepOf(name) ?? 0, steps - 1));
   const dialog = choices(host, "Lessons", courses.map(({ name, title, summary }, i) =>
     [title, summary, () => server.send("open_lesson", { course: name, step: left[i] })]));
+  dialog.classList.add("wide");
   dialog.querySelectorAll(".choice:enabled").forEach((choice, i) => {
     const course = el(".course");
     choice.replaceWith(course);
