@@ -143,7 +143,11 @@ def test_the_answer_is_followed_and_a_students_work_outlasts_rejoining(presenter
 def test_the_rooms_clock_is_that_of_the_tab_last_used_and_outlasts_a_reload(
     server, presenter, new_tab, visit
 ):
-    student, second = visit(), new_tab().open(server.presenter_address)
+    set_clock(presenter, time=30, playing=False)
+    # A copy of the presenter's tab has the lecture in its address.
+    secret = server.presenter_address.partition("#")[2]
+    student, second = visit(), new_tab().open(f"{presenter.page.url}#{secret}")
+    second.until("stage.player.time === 30")
     for used, other, time in [(presenter, second, 50), (second, presenter, 120)]:
         set_clock(used, time=time, playing=False)
         for tab in (student, other):

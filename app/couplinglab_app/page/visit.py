@@ -177,7 +177,7 @@ class Visit:
             room.lab.pins.restore(room.memory.links("pins"))
         room.memory.retell()
         if place and not (reloaded and room.steered):
-            self._take_the_wheel()
+            room.steered = True
             room.lab.go(Move(place, undoable=not reloaded))
 
     def ping(self) -> None:

@@ -14,7 +14,7 @@ export class Connection {
       this.silence = 0;
       const news = channels.map(([name, json]) => [name, unpack(json)]);
       if (answered) {
-        this.busy?.resolve(news.find(([name]) => name === "complaint")?.[1]);
+        this.busy?.resolve(news.find(([name, data]) => name === "complaint" && !data?.mild)?.[1]);
         this.busy = null;
       }
       try {

@@ -44,7 +44,7 @@ export class ViewCards {
     if (frame.subject !== this.subject) return;
     this.shownSubject = frame.subject;
     setProse(this.text, frame.html);
-    // Without charts the words say why, so that even Present shows them.
+    // Without charts the words say why, so that even a slide shows them.
     this.text.classList.toggle("alone", !frame.charts.length);
     this.facts.replaceChildren(...frame.facts.map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))));
     const actions = JSON.stringify(frame.actions);
