@@ -1,7 +1,7 @@
 FROM python:3.11-slim
 
 COPY . /source
-RUN pip install --no-cache-dir -c /source/constraints.txt "/source[export]"
+RUN pip install --no-cache-dir -c /source/constraints.txt /source
 RUN useradd --create-home lab
 USER lab
 RUN couplinglab compile

@@ -15,7 +15,6 @@ from benchmarks.rows import Row, seconds
 from couplinglab import InputError, Scenario, decay, simulate
 from couplinglab.potentials.base import POTENTIALS
 from couplinglab.samplers.base import SAMPLERS
-from couplinglab_app.charts.decay import decay_chart
 from couplinglab_app.exports import formats
 from couplinglab_app.exports.subject import Subject
 from couplinglab_app.views.base import VIEWS, View
@@ -57,7 +56,7 @@ def _first_charts(view: View, scenario: Scenario) -> float:
 
 def _export(path: Path, scenario: Scenario) -> float:
     result = decay(simulate(scenario))
-    subject = Subject(scenario, "", result, [decay_chart(result)])
+    subject = Subject.of_run(result)
     return seconds(partial(formats.write, subject, path))
 
 

@@ -1,6 +1,5 @@
 import errno
 import io
-import sys
 
 import numpy as np
 import pandas as pd
@@ -76,12 +75,6 @@ def test_a_full_disk_leaves_the_old_file_whole(export, monkeypatch, capsys):
     assert "No space left on device" in capsys.readouterr().err
     assert list(path.parent.iterdir()) == [path]
     assert path.read_bytes() == good
-
-
-def test_a_missing_extra_says_how_to_install_it(export, monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
-    assert not export("a.mp4", status=2).exists()
-    assert 'pip install ".[export]"' in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("view", VIEWS)

@@ -1,5 +1,6 @@
 """A chart as a HoloViews plot, styled for Bokeh or for Matplotlib."""
 
+import textwrap
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal
@@ -12,10 +13,18 @@ from couplinglab_app.charts.shapes import Shape, floats, heat_palette, heat_rang
 
 Backend = Literal["bokeh", "matplotlib"]
 
+# So many characters of a title, and of a legend's entry, span a Matplotlib frame.
+_TITLE_WIDTH, _LEGEND_WIDTH = 44, 62
+
+
+def _lettered(text: str, width: int, backend: Backend) -> str:
+    """Matplotlib wraps nothing itself, and reads what stands between dollars as TeX."""
+    return text if backend == "bokeh" else textwrap.fill(text, width).replace("$", r"\$")
+
 
 def _element(shape: Shape, axes: list[hv.Dimension], backend: Backend) -> Any:
     colour, bokeh = assets.palette()["light"][shape.colour], backend == "bokeh"
-    points, named = (shape.x, shape.y), {"label": shape.label}
+    points, named = (shape.x, shape.y), {"label": _lettered(shape.label, _LEGEND_WIDTH, backend)}
     if shape.kind == "line":
         element = hv.Curve(points, axes[:1], axes[1:], **named)
         style: dict[str, Any] = {"color": colour}
@@ -56,6 +65,29 @@ def _shape_frame(ratio: float, plot: Any, _: Any) -> None:
     plot.handles["axis"].set_box_aspect(ratio)
 
 
+def _put_legend_below(plot: Any, _: Any) -> None:
+    """No place inside the frame is sure to be clear of the data."""
+    from matplotlib.transforms import offset_copy
+
+    axis = plot.handles["axis"]
+    if legend := axis.get_legend():
+        under_the_label = offset_copy(axis.transAxes, axis.figure, y=-38, units="points")
+        axis.legend(
+            legend.legend_handles,
+            [text.get_text() for text in legend.get_texts()],
+            loc="upper left",
+            bbox_to_anchor=(0, 0),
+            bbox_transform=under_the_label,
+            borderaxespad=0,
+            frameon=False,
+            fontsize=8,
+        )
+
+
+def _legend_lines(chart: Chart) -> int:
+    return sum(len(textwrap.wrap(shape.label, _LEGEND_WIDTH)) for shape in shapes(chart))
+
+
 def _overlay(chart: Chart, number: int, backend: Backend) -> Any:
     # HoloViews links axes of the same name, so each chart has names of its own.
     labels = {"x": chart.x_label, "y": chart.y_label}
@@ -78,15 +110,14 @@ def _overlay(chart: Chart, number: int, backend: Backend) -> Any:
         if backend == "bokeh"
         else {
             "aspect": 1.0 if chart.square else 1.4,
-            "hooks": [partial(_shape_frame, 1.0 if chart.square else 0.7)],
+            "hooks": [partial(_shape_frame, 1.0 if chart.square else 0.7), _put_legend_below],
             "fig_inches": 5.5,
-            "fontsize": {"legend": 8},
         }
     )
     overlay = hv.Overlay([element.opts(backend=backend, **frame) for element in elements])
     return overlay.opts(
         backend=backend,
-        title=chart.title.replace("{", "{{").replace("}", "}}"),
+        title=_lettered(chart.title, _TITLE_WIDTH, backend).replace("{", "{{").replace("}", "}}"),
         show_legend=True,
         **frame,
         **size,
@@ -99,8 +130,9 @@ def to_holoviews(charts: Sequence[Chart], backend: Backend = "bokeh") -> Any:
     overlays = [_overlay(chart, number, backend) for number, chart in enumerate(charts)]
     if len(overlays) == 1:
         return overlays[0]
+    between_rows = 0.4 + 0.06 * max(map(_legend_lines, charts), default=0)
     spacing = (
-        {"hspace": 0.35, "vspace": 0.5, "fig_inches": 4.5}
+        {"hspace": 0.4, "vspace": between_rows, "fig_inches": 4.5}
         if backend == "matplotlib"
         else {"shared_axes": False}
     )

@@ -154,31 +154,6 @@ def heat_range(heat: Heat) -> Limits:
     return (-reach, reach) if heat.signed else (low, high if high > low else low + reach)
 
 
-def table_of(chart: Chart) -> dict[str, list[Any]]:
-    """The chart's numbers, one row for each point of each layer."""
-    columns: dict[str, list[Any]] = {
-        key: [] for key in ("series", "x", "y", "low", "high", "value")
-    }
-    for layer in chart.layers:
-        values = {key: getattr(layer, key, None) for key in ("x", "y", "low", "high")}
-        if isinstance(layer, Bars):
-            values |= {"x": middles(layer.edges), "y": layer.heights}
-        elif isinstance(layer, Heat):
-            x, y = np.meshgrid(middles(layer.x_edges), middles(layer.y_edges))
-            values |= {"x": x, "y": y, "value": layer.values}
-        elif isinstance(layer, Rule):
-            values[layer.axis] = layer.at
-        elif isinstance(layer, Stretch):
-            values["x"] = [layer.start, layer.end]
-        arrays = np.broadcast_arrays(
-            *(floats(values.get(key)).ravel() for key in list(columns)[1:])
-        )
-        columns["series"] += [layer.label or type(layer).__name__.lower()] * len(arrays[0])
-        for key, array in zip(list(columns)[1:], arrays, strict=True):
-            columns[key] += array.tolist()
-    return columns
-
-
 def middles(edges: ArrayLike, log: bool = False) -> Floats:
     edges = floats(edges)
     return np.sqrt(edges[1:] * edges[:-1]) if log else (edges[1:] + edges[:-1]) / 2

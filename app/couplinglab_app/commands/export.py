@@ -27,7 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab import InputError, decay
     from couplinglab.settings import read_number
-    from couplinglab_app.charts.decay import decay_chart
     from couplinglab_app.exports import formats
     from couplinglab_app.exports.subject import Subject
     from couplinglab_app.page.store import Place
@@ -48,9 +47,10 @@ def main(arguments: argparse.Namespace) -> None:
         charts = frame.charts
         if arguments.chart is not None:
             charts = [charts[read_number("--chart", arguments.chart, (1, len(charts)), True) - 1]]
-        subject = Subject(scenario, place.link, charts=charts, table=frame.table)
+        table = frame.table if arguments.chart is None else {}
+        subject = Subject(scenario, place.link, charts, table)
     else:
         result = decay(terminal.simulate_with_progress(scenario, arguments.threads))
-        subject = Subject(scenario, scenario.to_link(), result, [decay_chart(result)], pair=pair)
+        subject = Subject.of_run(result, pair=pair)
     formats.write(subject, output)
     print(f"Wrote {output}")

@@ -4,7 +4,8 @@ import threading
 from pathlib import Path
 
 from couplinglab import InputError
-from couplinglab_app.exports.subject import Subject, from_extra
+from couplinglab.engine.scheduler import holding, pause
+from couplinglab_app.exports.subject import Subject
 
 # Matplotlib keeps global state.
 _DRAWING = threading.Lock()
@@ -13,8 +14,9 @@ _DRAWING = threading.Lock()
 def write_figure(subject: Subject, path: Path) -> None:
     if not subject.charts:
         raise InputError("This view has no plot for this scenario.")
-    matplotlib = from_extra("matplotlib")
-    with _DRAWING:
+    with holding(_DRAWING):
+        import matplotlib
+
         matplotlib.use("agg")
         import holoviews as hv
         from matplotlib import pyplot
@@ -27,6 +29,7 @@ def write_figure(subject: Subject, path: Path) -> None:
         with matplotlib.rc_context({"pdf.fonttype": 42, "svg.fonttype": "none"}):
             figure = hv.render(to_holoviews(subject.charts, "matplotlib"), backend="matplotlib")
             try:
+                pause()
                 figure.savefig(path, format=kind, dpi=300, bbox_inches="tight", metadata=metadata)
             finally:
                 pyplot.close(figure)

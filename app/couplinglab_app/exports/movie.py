@@ -1,7 +1,10 @@
 """The stage as GIF or MP4, with the scenario as the file's comment."""
 
+import contextlib
 import math
-from collections.abc import Iterator
+import re
+import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +14,9 @@ import couplinglab_assets as assets
 from couplinglab import InputError
 from couplinglab.arrays import Floats
 from couplinglab.engine.film import Bond, Film
+from couplinglab.engine.scheduler import pause
 from couplinglab_app import stage
-from couplinglab_app.exports.subject import Subject, from_extra
+from couplinglab_app.exports.subject import Subject
 
 WIDTH, HEIGHT, FRAME_RATE, MOST_SECONDS = 600, 480, 20, 12.0
 _TRAIL_SECONDS = 0.6
@@ -28,8 +32,11 @@ class _Screen:
     """The stage on a Matplotlib canvas. The backdrop is drawn once, and the rest over it."""
 
     def __init__(self, subject: Subject, film: Film) -> None:
-        figure = from_extra("matplotlib.figure").Figure((WIDTH / 100, HEIGHT / 100), dpi=100)
-        self.canvas = from_extra("matplotlib.backends.backend_agg").FigureCanvasAgg(figure)
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from matplotlib.figure import Figure
+
+        figure = Figure((WIDTH / 100, HEIGHT / 100), dpi=100)
+        self.canvas = FigureCanvasAgg(figure)
         self.axes = axes = figure.add_axes((0, 0, 1, 1), frameon=False, xticks=[], yticks=[])
         self.film, self.colours = film, assets.palette()["light"]
         self.trail = _TRAIL_SECONDS * stage.pace(subject.scenario)
@@ -85,7 +92,9 @@ class _Screen:
         x = np.linspace(*self.backdrop.extent[0], len(self.backdrop.curve))
         return points[:, 0], np.interp(points[:, 0], x, self.backdrop.curve)
 
+    @np.errstate(all="ignore")
     def picture(self, time: float) -> Any:
+        pause()
         film, met = self.film, time >= self.film.met_at
         cloud, beads = (
             _between(film.cloud_times, film.cloud, time),
@@ -126,42 +135,57 @@ class _Screen:
         return np.asarray(self.canvas.buffer_rgba())[..., :3].copy()
 
 
-def _pictures(subject: Subject) -> Iterator[Any]:
+def _screen_and_times(subject: Subject) -> tuple[_Screen, Floats]:
     """Until a little after the featured pair meets, at the page's pace if that is short enough."""
     scenario, pace = subject.run.certificate.scenario, stage.pace(subject.scenario)
     film = stage.film_of(scenario, subject.pair, scenario.duration)
     end = min(float(film.times[-1]), max(film.met_at + 2.5 * pace, 6 * pace))
-    screen = _Screen(subject, film)
-    with np.errstate(all="ignore"):
-        yield from map(
-            screen.picture,
-            np.linspace(0, end, math.ceil(min(end / pace, MOST_SECONDS) * FRAME_RATE)),
-        )
+    frames = math.ceil(min(end / pace, MOST_SECONDS) * FRAME_RATE)
+    return _Screen(subject, film), np.linspace(0, end, frames)
 
 
 def write_gif(subject: Subject, path: Path) -> None:
-    image = from_extra("PIL.Image")
-    pictures = list(_pictures(subject))
+    from PIL import Image
+
+    screen, times = _screen_and_times(subject)
     # One palette for all frames keeps the backdrop still and the file small.
-    palette = image.fromarray(np.concatenate(pictures[:: len(pictures) // 4 + 1] + pictures[-1:]))
-    palette = palette.quantize(128, image.Quantize.FASTOCTREE)
-    first, *rest = (image.fromarray(p).quantize(palette=palette, dither=0) for p in pictures)
+    samples = np.concatenate([screen.picture(time) for time in np.linspace(0, times[-1], 5)])
+    palette = Image.fromarray(samples).quantize(128, Image.Quantize.FASTOCTREE)
+    frames = (
+        Image.fromarray(screen.picture(time)).quantize(palette=palette, dither=Image.Dither.NONE)
+        for time in times
+    )
     options = {"duration": 1000 // FRAME_RATE, "loop": 0, "comment": subject.provenance}
-    first.save(path, "GIF", save_all=True, append_images=rest, **options)
+    next(frames).save(path, "GIF", save_all=True, append_images=frames, **options)
 
 
 def write_mp4(subject: Subject, path: Path) -> None:
-    import subprocess
+    from imageio_ffmpeg import get_ffmpeg_exe
 
-    command = [
-        *(from_extra("imageio_ffmpeg").get_ffmpeg_exe(), "-y", "-loglevel", "error"),
-        *("-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{WIDTH}x{HEIGHT}", "-r", str(FRAME_RATE)),
-        *("-i", "-", "-pix_fmt", "yuv420p", "-crf", "20", "-preset", "fast"),
-        *("-metadata", f"comment={subject.provenance}", "-f", "mp4", str(path)),
-    ]
-    frames = b"".join(picture.tobytes() for picture in _pictures(subject))
-    encoder = subprocess.run(command, input=frames, capture_output=True, check=False)
-    if encoder.returncode:
-        raise InputError(
-            f"The video could not be written: {encoder.stderr.decode(errors='replace')[-200:]}"
-        )
+    screen, times = _screen_and_times(subject)
+    with tempfile.TemporaryDirectory() as folder:
+        # A scenario can be longer than a command line may be on Windows.
+        metadata, log = Path(folder) / "metadata.txt", Path(folder) / "log.txt"
+        comment = re.sub(r"[=;#\\\n]", r"\\\g<0>", subject.provenance)
+        metadata.write_bytes(f";FFMETADATA1\ncomment={comment}\n".encode())
+        command = [
+            *(get_ffmpeg_exe(), "-y", "-loglevel", "error", "-f", "rawvideo", "-pix_fmt", "rgb24"),
+            *("-s", f"{WIDTH}x{HEIGHT}", "-r", str(FRAME_RATE), "-i", "-"),
+            *("-f", "ffmetadata", "-i", str(metadata), "-map_metadata", "1", "-threads", "1"),
+            *("-pix_fmt", "yuv420p", "-crf", "20", "-preset", "fast", "-f", "mp4", str(path)),
+        ]
+        with log.open("wb") as errors:
+            encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=errors)
+        assert encoder.stdin
+        try:
+            # The pipe breaks if the encoder gives up, and its log then says why.
+            with contextlib.suppress(OSError), encoder.stdin:
+                for time in times:
+                    encoder.stdin.write(screen.picture(time).tobytes())
+            encoder.wait()
+        finally:
+            encoder.kill()
+            encoder.wait()
+        if encoder.returncode:
+            reason = log.read_text(encoding="utf-8", errors="replace")[-200:]
+            raise InputError(f"The video could not be written: {reason}")

@@ -22,7 +22,7 @@ def write_html(subject: Subject, path: Path) -> None:
     recording = {
         "palette": assets.palette(),
         "films": [stage.whole_film(scenario, pair) for pair in pairs],
-        "decay": describe_decay(result),
+        "decay": describe_decay(result, subject.pins),
         "reason": result.certificate.reason,
     }
     page = jinja2.Template(assets.text("replay.html"), autoescape=True).render(

@@ -3,12 +3,11 @@
 import base64
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from couplinglab import InputError
-from couplinglab_app.charts.chart import Chart
-from couplinglab_app.charts.decay import decay_chart
 from couplinglab_app.exports import formats
 from couplinglab_app.exports.subject import Subject
 from couplinglab_app.lessons import step_as_toml
@@ -39,35 +38,37 @@ class Downloads:
         self._lane.stop()
 
     def prepare(self, store: Store, extension: str, chart: int | str) -> None:
-        """`chart` is "decay", or the number of one of the open view's."""
+        """`chart` is "run", its "decay" plot, the open view's "table", or its plot's number."""
         place = store.place
         if place is None:
             raise InputError("There is nothing to save yet.")
-        if extension == "toml":
-            self._put("download", _download("scenario.toml", place.scenario.to_toml().encode()))
-        elif extension == "lesson":
+        if extension == "lesson":
             self._steps = [
                 *self._steps[-199:],
                 step_as_toml(place.scenario, place.view, place.options.table()),
             ]
             self._put("download", _download("course.toml", "\n".join(self._steps).encode()))
         else:
-            name = (
-                f"{place.view if chart != 'decay' else 'coupling'}.{formats.extension(extension)}"
-            )
-            subject = _subject(store, chart)
+            stem, subject = (_of_run if chart in ("run", "decay") else _of_view)(store, chart)
+            name = f"{stem}.{formats.extension(extension)}"
             if self._lane.busy:
                 raise InputError("Another file is still being made. Try again when it has come.")
             self._put("complaint", pack({"text": f"Making {name}…", "mild": True}))
             self._lane.want(object(), partial(_written, subject, name))
 
 
-def _subject(store: Store, chart: int | str) -> Subject:
-    scenario, result, frame = store.scenario, store.decay, store.frame
-    if isinstance(chart, int) and frame:
-        charts: list[Chart] = frame.charts[chart : chart + 1]
-        return Subject(scenario, store.place.link, charts=charts, table=frame.table)
+def _of_run(store: Store, part: int | str) -> tuple[str, Subject]:
+    scenario, result = store.scenario, store.decay
     if not (result and result.certificate.scenario == scenario and result.recording.progress == 1):
         raise InputError("The run is not finished yet. Try again when its curve is complete.")
-    charts = [decay_chart(result, store.pins)]
-    return Subject(scenario, scenario.to_link(), result, charts, pair=store.pair)
+    subject = Subject.of_run(result, store.pins, store.pair)
+    return ("decay", replace(subject, table={})) if part == "decay" else ("coupling", subject)
+
+
+def _of_view(store: Store, part: int | str) -> tuple[str, Subject]:
+    place, frame = store.place, store.frame
+    if frame and part == "table":
+        return place.view, Subject(place.scenario, place.link, frame.charts, frame.table)
+    if frame and isinstance(part, int) and 0 <= part < len(frame.charts):
+        return f"{place.view}-{part + 1}", Subject(place.scenario, place.link, [frame.charts[part]])
+    raise InputError("This tab is still being worked out. Try again when its plots have come.")

@@ -29,7 +29,7 @@ export function chartMenu(host, server, chart) {
 }
 
 export function fileMenu(host, server, link, toml) {
-  const exported = (format) => () => server.send("export", { format, chart: "decay" });
+  const exported = (format) => () => server.send("export", { format, chart: "run" });
   const address = el("input", { type: "text", readonly: true, value: link, "aria-label": "Link to this experiment", onfocus: () => address.select() });
   choices(host, "Save and share", [
     ["Scenario", "a TOML file to open again", () => saveFile("scenario.toml", toml), "offline"],

@@ -14,7 +14,7 @@ export class ViewCards {
     this.actions = el(".row");
     this.progress = el("progress.thin", { max: 1, "aria-label": "Progress of this view" });
     this.stop = button("Stop", () => server.send("stop_view"), ".quiet.stop");
-    this.table = button("CSV", () => server.send("export", { format: "csv", chart: 0 }), ".quiet");
+    this.table = button("CSV", () => server.send("export", { format: "csv", chart: "table" }), ".quiet");
     const set = (key, value) => server.drag("set_option", { key, value });
     this.options = new Form({ change: set, begin() {}, end() {} });
     this.summary = el("section.card.summary", { "aria-label": "About this view" },
