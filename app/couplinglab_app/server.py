@@ -21,6 +21,7 @@ from tornado.web import RequestHandler
 import couplinglab_assets as assets
 from couplinglab import InputError
 from couplinglab.engine import foundry
+from couplinglab.scenario.links import MAX_LINK_LENGTH
 from couplinglab_app import precompile
 from couplinglab_app.doors import MAX_MESSAGE_BYTES, Doors
 from couplinglab_app.logs import log_sparingly
@@ -112,6 +113,8 @@ def _bind(hosting: Hosting, page: Any) -> Any:
                 title="Coupling Lab",
                 location=False,
                 extra_patterns=[("/health", _Health)],
+                # A page's address comes back in the header that opens its connection.
+                http_server_kwargs={"max_header_size": 4 * MAX_LINK_LENGTH},
                 websocket_max_message_size=MAX_MESSAGE_BYTES,
                 check_unused_sessions_milliseconds=2000,
                 unused_session_lifetime_milliseconds=5000,

@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from couplinglab import Recording, Scenario
+    from couplinglab_app.lessons import Course
+    from couplinglab_app.page.store import Place
 
 _SPELLINGS = {"≥": ">=", "≤": "<=", "−": "-", "–": "-", "—": "-", "±": "+/-", "×": "x", "·": "*"}
 _SPELLINGS |= {"√": "sqrt ", "∞": "inf", "∇": "grad ", "→": "->", "≈": "~", "′": "'", "≠": "!="}
@@ -76,14 +78,35 @@ def assignments(words: list[str], flag: str) -> dict[str, Any]:
     return changes
 
 
+def link_from(arguments: argparse.Namespace) -> str:
+    """FILE, if it is a link."""
+    name = arguments.file or ""
+    is_address = name.lower().startswith(("http://", "https://", "?"))
+    return name if is_address or "=" in name.partition("?")[2] else ""
+
+
 def scenario_from(arguments: argparse.Namespace) -> Scenario:
     from couplinglab import Scenario
 
+    if link_from(arguments):
+        return place_from(arguments).scenario
     changes = assignments(arguments.set, "--set")
     if arguments.file is None:
         return Scenario.from_keys(changes)
-    is_link = arguments.file.startswith(("http://", "https://", "?"))
-    return (Scenario.from_link if is_link else Scenario.from_file)(arguments.file).replace(changes)
+    return Scenario.from_file(arguments.file).replace(changes)
+
+
+def place_from(arguments: argparse.Namespace, courses: Mapping[str, Course] | None = None) -> Place:
+    """The scenario, with the view and the lesson's step that its link opens on the page."""
+    from couplinglab import Scenario
+    from couplinglab_app.lessons import built_in_courses
+    from couplinglab_app.page.store import Place
+
+    if not (link := link_from(arguments)):
+        return Place(scenario_from(arguments))
+    courses = courses or (built_in_courses() if "lesson" in link.lower() else {})
+    place = Place.from_link(link, Place(Scenario()), courses)
+    return place.running(place.scenario.replace(assignments(arguments.set, "--set")))
 
 
 @contextmanager

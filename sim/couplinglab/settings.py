@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
@@ -37,12 +38,29 @@ class Key(param.Parameter):
         self.choices, self.whole = choices, whole
 
 
+class Spelt(float):
+    """A float from a file, with its `text`: as a count, 1.000 may well mean a thousand."""
+
+    def __init__(self, text: str) -> None:
+        self.text = str(text)
+
+
 def read_number(key: str, value: Any, limits: tuple[float, float], whole: bool = False) -> Any:
     """`value` as a float or an int within `limits`. Text is read as a number."""
     number: Any = value
+    text = (
+        value.text if isinstance(value, Spelt) else value.strip() if isinstance(value, str) else ""
+    )
+    if whole and re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", text):
+        raise InputError(
+            f"{key} = {text} can be read in two ways. Write {text.replace('.', '')}, with no point,"
+            " if the point marks thousands."
+        )
+    if whole and re.fullmatch(r"[1-9]\d{0,2}([,\s]\d{3})+", text):
+        text = re.sub(r"\D", "", text)
     try:
         if isinstance(value, str):
-            number = float(value.replace("−", "-"))
+            number = float(re.sub("[−–]", "-", text))
         if isinstance(number, numbers.Real) and not isinstance(number, bool):
             number = float(number)
             if limits[0] <= number <= limits[1] and (not whole or number.is_integer()):
@@ -52,7 +70,8 @@ def read_number(key: str, value: Any, limits: tuple[float, float], whole: bool =
     low, high = (f"{limit:,.0f}" if whole else f"{limit:g}" for limit in limits)
     kind = "a whole number" if whole else "a number"
     allowed = f"from {low} up" if math.isinf(limits[1]) else f"from {low} to {high}"
-    raise InputError(f"{key} = {quoted(value)} is not allowed. It must be {kind} {allowed}.")
+    hint = " Write decimals with a point." * (not whole and bool(re.search(r"\d,\d", text)))
+    raise InputError(f"{key} = {quoted(value)} is not allowed. It must be {kind} {allowed}.{hint}")
 
 
 def number(

@@ -8,8 +8,10 @@ from PIL import Image
 
 from couplinglab import Scenario, decay, simulate
 from couplinglab_app import plot
+from couplinglab_app.charts.chart import Bars, Chart, Heat, Line, Rule, Stretch
 from couplinglab_app.cli import main
 from couplinglab_app.exports import formats
+from couplinglab_app.exports.subject import Subject
 from couplinglab_app.views.base import VIEWS
 
 SCENARIO = Scenario(pairs=300, duration=0.6, seed=5)
@@ -77,22 +79,69 @@ def test_a_full_disk_leaves_the_old_file_whole(export, monkeypatch, capsys):
     assert path.read_bytes() == good
 
 
-@pytest.mark.parametrize("view", VIEWS)
-def test_every_view_is_a_holoviews_plot_in_both_backends(view):
-    import holoviews as hv
-    from matplotlib import pyplot
-
+@pytest.fixture(scope="module", params=VIEWS)
+def frame(request):
+    view = VIEWS[request.param]
     candidates = (
         Scenario(sampler=name, pairs=128) for name in ("euler", "mala", "bps", "mean-field")
     )
-    scenario = next(filter(VIEWS[view].applies, candidates))
-    frame = next(
-        frame
-        for frame in VIEWS[view].draw(scenario, VIEWS[view].options())
-        if frame and frame.charts
-    )
+    frames = view.draw(next(filter(view.applies, candidates)), view.options())
+    return next(frame for frame in frames if frame and frame.charts)
+
+
+def test_every_view_is_a_holoviews_plot_with_its_legends_clear(frame):
+    import holoviews as hv
+    from matplotlib import pyplot
+
     assert hv.render(plot(frame), backend="bokeh").select_one is not None
     figure = hv.render(plot(frame, backend="matplotlib"), backend="matplotlib")
-    assert sum(bool(axes.get_title()) for axes in figure.axes) == len(frame.charts)
-    figure.savefig(io.BytesIO(), format="svg")
+    figure.savefig(io.BytesIO(), format="png")
+    titled = [axes for axes in figure.axes if axes.get_title()]
+    assert len(titled) == len(frame.charts)
+    for legend in filter(None, (axes.get_legend() for axes in titled)):
+        parts = [part for axes in titled for part in (axes, axes.title, axes.xaxis.label)]
+        assert not legend.get_window_extent().count_overlaps([p.get_window_extent() for p in parts])
     pyplot.close(figure)
+
+
+def plotted(layer):
+    """The columns that a layer must fill, and their numbers."""
+    if isinstance(layer, Bars):
+        return {"y": layer.heights}
+    if isinstance(layer, Heat):
+        return {"value": layer.values}
+    if isinstance(layer, Rule):
+        return {layer.axis: layer.at}
+    if isinstance(layer, Stretch):
+        return {"x": [layer.start, layer.end]}
+    found = {key: getattr(layer, key, None) for key in ("x", "y", "low", "high")}
+    return {key: values for key, values in found.items() if values is not None}
+
+
+def test_each_charts_csv_holds_exactly_its_layers(frame, tmp_path):
+    for chart in frame.charts:
+        drawn = {
+            k: layer
+            for k, layer in enumerate(chart.layers, 1)
+            if all(map(np.size, plotted(layer).values()))
+        }
+        if not drawn:
+            continue
+        formats.write(Subject(SCENARIO, "", [chart]), tmp_path / "a.csv")
+        table = pd.read_csv(tmp_path / "a.csv", comment="#", float_precision="round_trip")
+        assert set(table["layer"]) == set(drawn) and set(table["chart"]) == {chart.title}
+        for number, rows in table.groupby("layer"):
+            layer = drawn[number]
+            assert not layer.label or set(rows["series"].str.lstrip("'")) == {layer.label}
+            assert len(rows) == max(map(np.size, plotted(layer).values()))
+            for key, values in plotted(layer).items():
+                np.testing.assert_array_equal(rows[key], np.resize(values, len(rows)))
+
+
+def test_a_label_stays_text_in_a_spreadsheet_and_a_figure(tmp_path):
+    labels = ["=1+1", r"U = $\frac{x^2}{2\oops}$"]
+    chart = Chart("t", "x", "y", [Line([0, 1], [0, 1], label) for label in labels])
+    for name in ("a.csv", "a.svg"):
+        formats.write(Subject(SCENARIO, "", [chart]), tmp_path / name)
+    assert pd.read_csv(tmp_path / "a.csv", comment="#")["series"][0] == "'=1+1"
+    assert f">{labels[1]}<" in (tmp_path / "a.svg").read_text(encoding="utf-8")

@@ -35,7 +35,7 @@ def main(arguments: argparse.Namespace) -> None:
     if arguments.public_url and not arguments.public_url.startswith(("http://", "https://")):
         raise InputError("--public-url must begin with http:// or https://.")
     courses, own = with_own_courses(arguments.lesson)
-    start = Place(terminal.scenario_from(arguments))
+    start = terminal.place_from(arguments, courses)
     if own and not (arguments.file or arguments.set):
         name = next(iter(own.values()))
         start = Place.of(courses[name].steps[0], name)

@@ -6,16 +6,15 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, urlencode
 
 import param
 
 from couplinglab import InputError, Scenario
 from couplinglab.registry import choose
 from couplinglab.scenario import Metric
-from couplinglab.scenario.forms import query_of, read_link
+from couplinglab.scenario.links import read_link, write_query
 from couplinglab.settings import Settings, read_number
-from couplinglab_app.views.base import VIEWS, NoOptions
+from couplinglab_app.views.base import VIEWS, NoOptions, view_for
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -39,30 +38,34 @@ class Place:
 
     @classmethod
     def from_link(cls, link: str, start: Place, courses: Mapping[str, Course]) -> Place:
-        """The place that `link` names. What it leaves out is as in its lesson's step or `start`."""
-        keys, asked = read_link(link), dict(parse_qsl(query_of(link)))
-        place = start
+        """The place that `link` names. Its keys change its lesson's step, or else the defaults.
+
+        With neither keys nor a lesson, it is `start`.
+        """
+        keys, asked, is_saved = read_link(link)
+        is_whole = is_saved or "lesson" not in asked
+        place = cls(Scenario.from_keys(keys)) if keys and is_whole else start
         # A saved experiment opens even where its course or its view is not to be had.
-        optional = suppress(InputError) if "saved" in asked else nullcontext()
-        if keys:
-            place = cls(Scenario.from_keys(keys))
+        optional = suppress(InputError) if is_saved else nullcontext()
         with optional:
             if "lesson" in asked:
                 course = choose("lesson", asked["lesson"], dict.fromkeys(courses, ()))
                 steps = courses[course].steps
                 index = read_number("step", asked.get("step", 1), (1, len(steps)), whole=True) - 1
-                place = (
-                    replace(place, course=course, step=index)
-                    if keys
-                    else cls.of(steps[index], course, index)
-                )
+                if not is_whole:
+                    place = cls.of(steps[index]).running(steps[index].scenario.replace(keys))
+                place = replace(place, course=course, step=index)
+            elif "step" in asked:
+                raise InputError("step is that of a lesson, and none is named. Is step_size meant?")
+        options = {key[5:]: value for key, value in asked.items() if key.startswith("view.")}
         with optional:
-            if "view" in asked:
-                options = {
-                    key[5:]: value for key, value in asked.items() if key.startswith("view.")
-                }
-                place = place.viewing(asked["view"], options)
-        return place
+            if name := asked.get("view", place.view):
+                view = view_for(place.scenario, name)
+                kept = {} if "view" in asked else place.options.table()
+                return place.viewing(view.name, kept | view.options.checked(options))
+            if options:
+                raise InputError(f"view.{min(options)} is an option of a view, and none is named.")
+        return place.viewing("")
 
     def viewing(self, name: str, options: Mapping[str, Any] | None = None) -> Place:
         """The same place with a view open, if that view applies here."""
@@ -87,7 +90,7 @@ class Place:
         extra = {f"view.{key}": value for key, value in self.options.table().items()}
         extra = {"view": self.view, **extra} if self.view else {}
         extra |= {"lesson": self.course, "step": self.step + 1} if self.course else {}
-        return self.scenario.to_link() + "&" * bool(extra) + urlencode(extra)
+        return self.scenario.to_link() + "&" * bool(extra) + write_query(extra)
 
 
 class Store(param.Parameterized):

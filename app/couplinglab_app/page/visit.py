@@ -3,12 +3,11 @@
 import inspect
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import parse_qs
 
 from bokeh.resources import Resources
 
 from couplinglab import InputError, Scenario
-from couplinglab.scenario.forms import query_of, read_link
+from couplinglab.scenario.links import read_link
 from couplinglab_app import gallery
 from couplinglab_app.page.downloads import Downloads
 from couplinglab_app.page.lab import Lab, Move, notice
@@ -145,7 +144,7 @@ class Visit:
         self.memory.restore(kept)
         try:
             place = self.site.place_at(link)
-            is_bare = not read_link(link) and place == self.site.start
+            is_bare = not read_link(link).keys and place == self.site.start
         except InputError as error:
             place, is_bare = self.site.start, False
             problem = InputError(f"This link did not open. {error}")
@@ -153,7 +152,7 @@ class Visit:
             room.visits.add(self)
             self.presenter = room.admits(secret)
             self._refused = bool(secret) and not self.presenter
-        was_following = "room" in parse_qs(query_of(link)) and not problem
+        was_following = not problem and "room" in read_link(link).page
         if room and self.presenter:
             self._present(room, None if is_bare or problem else place, reloaded, kept)
         elif room and joins and (is_bare or (was_following and room.begun)):

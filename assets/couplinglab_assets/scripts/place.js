@@ -21,7 +21,8 @@ export class Place {
   // `onRetrace` gets the link that Back or Forward has led to. `unfinished` gives the commands to repeat after a reload.
   constructor(standalone, { onRetrace, unfinished }) {
     this.standalone = standalone;
-    this.query = standalone ? location.search : "";
+    // A link copied from a page's source has its ampersands escaped.
+    this.query = standalone ? location.search.replace(/&(amp(;|%3B))+/gi, "&") : "";
     const asked = new URLSearchParams(this.query);
     this.extras = ["theme", "embed"].filter((key) => asked.has(key)).map((key) => [key, asked.get(key)]);
     this.embed = asked.get("embed");

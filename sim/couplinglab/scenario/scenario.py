@@ -17,7 +17,7 @@ from couplinglab.formulas.parser import parse
 from couplinglab.potentials.base import POTENTIALS, read_potential
 from couplinglab.registry import choose, plain
 from couplinglab.samplers.base import COUPLINGS, SAMPLERS, USUAL_PAIRS, Sampler
-from couplinglab.scenario import forms
+from couplinglab.scenario import forms, links
 from couplinglab.scenario.metric import Metric, read_metric
 from couplinglab.settings import Key, Settings, choice, is_list, match_keys, number, read_number
 
@@ -227,7 +227,7 @@ class Scenario(Settings):
     @classmethod
     def from_link(cls, link: str) -> Scenario:
         """Read a whole address or its query. Keys that it leaves out take their defaults."""
-        return cls.from_keys(forms.read_link(link))
+        return cls.from_keys(links.scenario_keys(link))
 
     @classmethod
     def from_keys(cls, values: Mapping[str, Any]) -> Scenario:
@@ -242,7 +242,7 @@ class Scenario(Settings):
 
     def to_link(self, address: str = "") -> str:
         """The query that holds this scenario, after `address`."""
-        return address + forms.write_link(self._saved_table())
+        return address + links.write_link(self._saved_table())
 
     def save(self, path: str | Path) -> None:
         with replacing(path) as draft:
