@@ -94,6 +94,8 @@ def _overlay(chart: Chart, number: int, backend: Backend) -> Any:
     axes = [hv.Dimension(f"{name}{number}", label=label or name) for name, label in labels.items()]
     elements = [_mesh(layer, axes, backend) for layer in chart.layers if isinstance(layer, Heat)]
     elements += [_element(shape, axes, backend) for shape in shapes(chart) if len(shape.x)]
+    # HoloViews would leave out a chart with nothing to plot, title and all.
+    elements = elements or [hv.Curve([], axes[:1], axes[1:])]
     x_limits, y_limits = limits(chart)
     frame: dict[str, Any] = {
         "logx": chart.log_x,

@@ -24,7 +24,8 @@ def _download(name: str, content: bytes) -> str:
 def _written(subject: Subject, name: str) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         formats.write(subject, Path(folder) / name)
-        yield _download(name, (Path(folder) / name).read_bytes())
+        content = (Path(folder) / name).read_bytes()
+    yield _download(name, content)
 
 
 class Downloads:
@@ -32,7 +33,13 @@ class Downloads:
         self, site: Site, put: Callable[[str, str], None], on_error: Callable[[InputError], None]
     ) -> None:
         self._put, self._steps = put, list[str]()
-        self._lane = Lane(site.jobs, partial(put, "download"), on_error, patient=True, keeps=False)
+        self._lane = Lane(site.jobs, self._deliver, on_error, patient=True, keeps=False)
+        # The lane is still busy for a moment after its file has gone out.
+        self._awaited = False
+
+    def _deliver(self, download: str) -> None:
+        self._awaited = False
+        self._put("download", download)
 
     def stop(self) -> None:
         self._lane.stop()
@@ -51,9 +58,10 @@ class Downloads:
         else:
             stem, subject = (_of_run if chart in ("run", "decay") else _of_view)(store, chart)
             name = f"{stem}.{formats.extension(extension)}"
-            if self._lane.busy:
+            if self._awaited and self._lane.busy:
                 raise InputError("Another file is still being made. Try again when it has come.")
             self._put("complaint", pack({"text": f"Making {name}…", "mild": True}))
+            self._awaited = True
             self._lane.want(object(), partial(_written, subject, name))
 
 
