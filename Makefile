@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OTHER := .venv-other
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test benchmark
+.PHONY: run test test-library benchmark
 
 run: .venv/installed
 	$(BIN)/couplinglab
@@ -14,6 +15,14 @@ test: .venv/installed-test
 	$(BIN)/mypy
 	$(BIN)/couplinglab compile
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+# The library and the commands on another Python, with the newest packages that it can have:
+# make test-library PYTHON=python3.15
+test-library:
+	$(PYTHON) -m venv --clear $(OTHER)
+	$(OTHER)/bin/python -m pip install --quiet -e ".[dask]" hypothesis playwright pytest pytest-xdist sympy
+	$(OTHER)/bin/couplinglab compile
+	OPENBLAS_NUM_THREADS=1 $(OTHER)/bin/pytest -n 2 --dist loadfile --ignore tests/browser --ignore tests/test_docs.py
 
 benchmark: .venv/installed-benchmark
 	$(BIN)/python -m benchmarks

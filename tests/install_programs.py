@@ -1,4 +1,8 @@
-"""Install the programs that the tests drive, Chromium and nginx, unless they are there already."""
+"""Install the programs that the tests drive, unless they are there already.
+
+Chromium and nginx are needed. Firefox and WebKit are installed on Debian, and elsewhere the tests
+of one that is missing are skipped.
+"""
 
 import os
 import shutil
@@ -7,6 +11,7 @@ import sys
 from pathlib import Path
 
 from tests.browser.driver import chromium_path
+from tests.browser.webdriver import firefox_path, has_webkit
 
 
 def nginx_path():
@@ -31,5 +36,8 @@ if __name__ == "__main__":
         subprocess.run(
             [sys.executable, "-m", "playwright", "install", "--with-deps", "chromium"], check=True
         )
+    lacks_others = on_debian and not (firefox_path() and has_webkit())
+    if lacks_others and not with_apt("firefox-esr", "webkit2gtk-driver", "xvfb"):
+        sys.exit("Firefox and WebKit could not be installed.")
     if not nginx_path() and not with_apt("nginx-light"):
         sys.exit("The tests need nginx. Install it, for example with: brew install nginx")
