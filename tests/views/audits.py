@@ -309,7 +309,7 @@ AUDITS = {
         "**not negative**": lambda p: not p["largest_drift"][-1] < 0,
         "the same terms as BPS": _is_other,
         "not of BPS": lambda p: p.scenario.sampler == "zig-zag",
-        "with $a$ = #": lambda p, a: f"power {a:g}" in p.stat("tail_conditions"),
+        "with $p$ = #": lambda p, a: f"power {a:g}" in p.stat("tail_conditions"),
         "seems bounded": lambda p: "bounded Hessian" in p.stat("tail_conditions"),
         "it seems that": lambda p: "flattening" in p.stat("tail_conditions"),
         "none of BPS's three": lambda p: p.stat("tail_conditions") == "none",

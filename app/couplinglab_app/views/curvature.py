@@ -158,7 +158,7 @@ def _built(found: Construction, base: Frame) -> Frame:
         title, colour = _CANDIDATES[name]
         dash: Any = "dashed" if name == "cubic" else "solid"
         shapes.append(Line(r, candidate.values, title, colour, dash))
-        rates.append(Line(r, candidate.local_rates, "", colour, dash))
+        rates.append(Line(r, candidate.local_rates, title, colour, dash))
         table |= {f"{name}_f": candidate.values, f"{name}_local_rate": candidate.local_rates}
     if shown:
         limits = 0.0, 2.5 * max(candidate.rate for candidate in shown.values())
@@ -168,7 +168,7 @@ def _built(found: Construction, base: Frame) -> Frame:
                 "The local rate, which c cannot exceed",
                 "distance r",
                 "−ℒf/f",
-                rates,
+                [*rates, *_marks(found, labelled=True)],
                 y_limits=limits,
             ),
         ]

@@ -46,7 +46,7 @@ _TEXT = (
     ),
     (
         Claim(
-            r"Far out $U\approx|x|^a$ with $a$ = {{tail_exponent}}, for which BPS is geometrically"
+            r"Far out $U\approx|x|^p$ with $p$ = {{tail_exponent}}, for which BPS is geometrically"
             " ergodic.",
             lambda n: n.power_like,
         ),

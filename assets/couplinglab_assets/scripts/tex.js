@@ -48,7 +48,7 @@ function pieces(tex) {
   const found = [""];
   let depth = 0;
   for (const token of tex.match(TOKENS)) {
-    if (!depth && /^([-+=<>]|\\[lg]eq?|\\quad)$/.test(token) && /..[\w})|,]\s*$/.test(found.at(-1))) found.push("{}");
+    if (!depth && /^([-+=<>]|\\[lg]eq?|\\quad)$/.test(token) && /..[a-z\d})|,]\s*$/i.test(found.at(-1))) found.push("{}");
     depth += DEPTHS[token] ?? 0;
     found[found.length - 1] += token;
   }
@@ -84,13 +84,25 @@ export async function setTex(node, tex, display = false) {
     node.classList.add("pending");
     const { tex2svg } = await mathJax();
     if (typeset.size > 500) typeset.clear();
-    typeset.set(key, pieces(tex).map((piece) => picture(tex2svg, display ? `\\displaystyle ${piece}` : piece)));
+    const parts = pieces(tex).map((piece) => picture(tex2svg, display ? `\\displaystyle ${piece}` : piece));
+    // A cut in the wrong place shows as an error, and the formula then stays whole.
+    typeset.set(key, parts.some((svg) => svg.querySelector("[data-mml-node=merror]")) ? [picture(tex2svg, key)] : parts);
     if (node.dataset.tex !== key) return;
   }
   node.classList.remove("pending");
   node.setAttribute("role", "math");
   node.setAttribute("aria-label", tex);
   node.replaceChildren(...typeset.get(key).map((svg) => svg.cloneNode(true)));
+}
+
+// A line may break after a picture, which would leave a full stop by itself.
+function keepPunctuation(math) {
+  const next = math.nextSibling;
+  if (next?.nodeType !== Node.TEXT_NODE || !/^[.,;:?!)]/.test(next.data)) return;
+  next.splitText(1);
+  const unit = Object.assign(document.createElement("span"), { style: "white-space: nowrap" });
+  math.before(unit);
+  unit.append(math, next);
 }
 
 // `html` comes from the server's Markdown renderer, which escapes all raw HTML.
@@ -100,6 +112,7 @@ export function setProse(node, html) {
   for (const math of node.querySelectorAll(".math")) {
     const tex = math.textContent;
     math.replaceChildren();
+    if (math.localName === "span" && tex.length <= LONG) keepPunctuation(math);
     setTex(math, tex, math.classList.contains("block"));
   }
 }
