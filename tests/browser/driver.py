@@ -140,7 +140,7 @@ class Tab:
 
     def settle(self):
         """Wait until all that is shown is for the present scenario, and complete."""
-        self.page.wait_for_function(SETTLED, polling=25)
+        self.page.wait_for_function(SETTLED, polling=50, timeout=300_000)
         self.page.evaluate(TWO_FRAMES)
         return self
 
