@@ -7,7 +7,7 @@ import sys
 from benchmarks.rows import Row
 
 USUAL = ("langevin", "formulas", "velocity_jump", "mean_field", "tuning", "memory")
-USUAL += ("checks", "advice", "commands", "page", "room", "sizes")
+USUAL += ("checks", "advice", "commands", "endings", "page", "room", "hogs", "sizes")
 
 
 def line(row: Row) -> str:
