@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from couplinglab.arrays import Floats
+from couplinglab.engine.scheduler import pause
 from couplinglab.formulas.parser import parse
 from couplinglab.scenario.metric import Metric
 from couplinglab.theory.concave import Concave
@@ -40,6 +41,7 @@ def rho_between(nodes: Floats, f: Concave, metric: Metric) -> Floats:
 
 def kantorovich(first: Floats, second: Floats, rho: Floats) -> float:
     """The least E ρ over all couplings of two laws. It is NaN if either has left the grid."""
+    pause()
     if not min(first.sum(), second.sum()) > 1 - _MOST_MISSING:
         return np.nan
     # ρ is a metric, so what the laws have in common stays where it is.
