@@ -7,6 +7,7 @@ import numpy as np
 
 from couplinglab.arrays import Floats
 from couplinglab.potentials.base import Potential
+from couplinglab.potentials.valleys import stays_low_far_out
 
 # Where U is this far above its least value, chains all but never go.
 BOX_LEVEL = 16.0
@@ -40,6 +41,9 @@ def problem_with(potential: Potential, dimension: int) -> str:
         return ""
     found = landscape(potential, potential.telling_dimension(dimension), BOX_LEVEL)
     if not found.confines or _tails_are_too_heavy(potential, dimension):
+        return NOT_CONFINING
+    ceiling = float(potential.evaluate(found.points)[0].max())
+    if found.finite and stays_low_far_out(potential, found.points.shape[1], ceiling):
         return NOT_CONFINING
     return "" if found.finite else "U is not finite everywhere that the chains can step."
 

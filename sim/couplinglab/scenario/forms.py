@@ -30,6 +30,9 @@ def _likely_cause(text: str, message: str) -> str:
     place = re.search(r"at line (\d+)", message)
     line = text.split("\n")[int(place[1]) - 1 if place else -1]
     causes = {
+        r"^```": "Leave out the lines of backticks.",
+        r"\r.": "Save the file with Unix or Windows line ends.",
+        r"[\xa0\u2000-\u200b\u202f]": "The line has a non-breaking space. Type a plain one.",
         r'"[^"]*\\': "Put text that has backslashes in single quotes.",
         r"[−–][\d.]": "Type a minus sign as a plain hyphen.",
         r"[“”„‘’]": "Type plain quotes, not curly ones.",
