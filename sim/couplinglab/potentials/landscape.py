@@ -1,5 +1,7 @@
 """Where a potential is low, found by a seeded search. It can miss a narrow well or valley."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,6 +16,8 @@ BOX_LEVEL = 16.0
 # A low region that reaches this far counts as unbounded, and one this narrow as a pole.
 _FAR, _NARROW = 1e6, 1e-6
 _CLOUD, _ROUNDS, _MOST_ROUNDS = 768, 24, 96
+# In more coordinates than this random steps need a head start, and they achieve ever less.
+_FEW, _MOST_COORDINATE_ROUNDS = 4, 2000
 
 NOT_CONFINING = "U does not confine: it stays too low far out, so there is no equilibrium to reach."
 
@@ -62,15 +66,24 @@ def _tails_are_too_heavy(potential: Potential, dimension: int) -> bool:
 
 @lru_cache(maxsize=64)
 def landscape(potential: Potential, dimension: int, level: float) -> Landscape:
-    """Explore U in `dimension` coordinates: step from known low points, and keep the outermost."""
+    """Where U is within `level` of its least value, in `dimension` coordinates."""
+    hints = _along_lines(potential, dimension, level) if dimension > _FEW else None
+    return explore(lambda points: potential.evaluate(points)[0], dimension, level, hints)
+
+
+def explore(
+    energy: Callable[[Floats], Floats], dimension: int, level: float, hints: Floats | None = None
+) -> Landscape:
+    """Step from known low points, and keep the outermost."""
     random = np.random.default_rng(0)
     points = random.normal(size=(_CLOUD, dimension)) * 10 ** random.uniform(-3, 1, (_CLOUD, 1))
+    points = points if hints is None else np.concatenate([points, hints])
     undefined = np.empty((0, dimension))
     sizes: list[float] = []
-    for done in range(_MOST_ROUNDS):
+    for done in range(min(_MOST_ROUNDS, _MOST_COORDINATE_ROUNDS // dimension + 2)):
         if done >= _ROUNDS and sizes[-1] <= 1.02 * sizes[-_ROUNDS // 2]:
             break
-        energies = potential.evaluate(points)[0]
+        energies = energy(points)
         undefined = np.concatenate([undefined[:_CLOUD], points[np.isnan(energies)]])
         least = np.fmin.reduce(energies)
         low = points[energies <= least + level]
@@ -90,6 +103,49 @@ def landscape(potential: Potential, dimension: int, level: float) -> Landscape:
         return _unframed(dimension, confines=True, finite=False)
     near = abs(undefined - (lower + upper) / 2) < 0.6 * (upper - lower)
     return Landscape(low, lower, upper, confines=True, finite=not near.all(axis=1).any())
+
+
+def _along_lines(potential: Potential, dimension: int, level: float) -> Floats:
+    """A minimum, and the points at which lines from it have climbed by almost `level`.
+
+    The lines follow each axis, and the valley along which that coordinate goes farthest.
+    """
+    from scipy.optimize import minimize
+
+    starts = np.random.default_rng(0).normal(size=(3, dimension))
+    starts = np.concatenate([starts, abs(starts[:1])])
+    starts = starts[np.isfinite(potential.evaluate(starts)[0])]
+    with np.errstate(all="ignore"):
+        ends = [
+            minimize(potential.evaluate, x, jac=True, method="L-BFGS-B", options={"maxfun": 400})
+            for x in starts
+        ]
+    lowest = min(
+        (end for end in ends if np.isfinite(end.fun)), key=lambda end: end.fun, default=None
+    )
+    if lowest is None:
+        return starts
+
+    def climbed(directions: Floats) -> Floats:
+        inside, outside = np.full(
+            (2, len(directions), 1), np.log([[[_NARROW / 100]], [[10 * _FAR]]])
+        )
+        for _ in range(12):
+            middle = (inside + outside) / 2
+            energies = potential.evaluate(lowest.x + np.exp(middle) * directions)[0]
+            is_low = energies[:, None] < lowest.fun + 0.99 * level
+            inside, outside = np.where(is_low, middle, inside), np.where(is_low, outside, middle)
+        return np.exp(inside) * directions
+
+    axes = np.eye(dimension)
+    moves = climbed(np.concatenate([axes, -axes]))
+    ahead, behind = np.split(potential.evaluate(lowest.x + 0.1 * moves)[1], 2)
+    hessian = (ahead - behind) / (0.1 * np.subtract(*np.split(moves, 2)).sum(axis=1, keepdims=True))
+    with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+        valleys = np.linalg.inv(hessian)
+        valleys = np.nan_to_num(valleys / abs(valleys).max(axis=1, keepdims=True))
+        moves = np.concatenate([moves, climbed(np.concatenate([valleys, -valleys]))])
+    return lowest.x + np.concatenate([0 * axes[:1], moves])
 
 
 def _unframed(dimension: int, confines: bool, finite: bool) -> Landscape:

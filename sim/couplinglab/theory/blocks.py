@@ -8,15 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from operator import add
 
 import numpy as np
 
 from couplinglab.arrays import Floats
 from couplinglab.formulas.expression import ZERO, Expression, derivatives, substitute
+from couplinglab.formulas.parser import Formula
 from couplinglab.formulas.structure import degrees_in, is_quadratic, symbols_in, terms_of
 from couplinglab.formulas.sums import coordinate
+from couplinglab.potentials.landscape import BOX_LEVEL, explore
 from couplinglab.theory.mesh import (
     MOST_COORDINATES,
     Mesh,
@@ -125,11 +127,7 @@ class Blocks:
 
 def blocks_of(energy: Expression, low: Floats, high: Floats, rotates: bool) -> Blocks:
     """For an expression in the coordinates of a box. A rotation ties the first two together."""
-    boxes: dict[tuple[Expression, int, bool], list[list[int]]] = {}
-    for rows, terms in _groups(energy, len(low), rotates):
-        renamed = {coordinate(row): coordinate(k) for k, row in enumerate(rows)}
-        own = substitute(reduce(add, terms, ZERO), renamed)
-        boxes.setdefault((own, len(rows), rotates and rows[0] == 0), []).append(rows)
+    boxes = _copies(energy, len(low), rotates)
     if sum(not is_quadratic(own) for own, *_ in boxes) > _MOST_SEARCHES:
         raise UntrustedSearch(f"U has more than {_MOST_SEARCHES} different terms to search.")
     return Blocks(
@@ -138,6 +136,33 @@ def blocks_of(energy: Expression, low: Floats, high: Floats, rotates: bool) -> B
             for (own, *_), copies in boxes.items()
         ]
     )
+
+
+def widened(energy: Expression, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """The box with every well of each small block, which a search of the whole could miss."""
+    low, high = low.copy(), high.copy()
+    boxes = _copies(energy, len(low), False)
+    for (own, d, _), copies in boxes.items():
+        if len(boxes) <= _MOST_SEARCHES and d <= MOST_COORDINATES and not is_quadratic(own):
+            found = explore(Formula(own, "", d, (), False), d, BOX_LEVEL)
+            low[copies], high[copies] = (
+                np.minimum(low[copies], found.low),
+                np.maximum(high[copies], found.high),
+            )
+    return low, high
+
+
+@lru_cache(maxsize=8)
+def _copies(
+    energy: Expression, dimension: int, rotates: bool
+) -> dict[tuple[Expression, int, bool], list[list[int]]]:
+    """The coordinates of each copy of a block, by its formula, its size and whether it turns."""
+    copies: dict[tuple[Expression, int, bool], list[list[int]]] = {}
+    for rows, terms in _groups(energy, dimension, rotates):
+        renamed = {coordinate(row): coordinate(k) for k, row in enumerate(rows)}
+        own = substitute(reduce(add, terms, ZERO), renamed)
+        copies.setdefault((own, len(rows), rotates and rows[0] == 0), []).append(rows)
+    return copies
 
 
 def _groups(

@@ -13,7 +13,7 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.potentials.base import Curvature, Potential, WrittenPotential
 from couplinglab.potentials.landscape import BOX_LEVEL, landscape
-from couplinglab.theory.blocks import Blocks, SearchedBlock, blocks_of
+from couplinglab.theory.blocks import Blocks, SearchedBlock, blocks_of, widened
 from couplinglab.theory.concave import integral
 from couplinglab.theory.mesh import MOST_COORDINATES, UntrustedSearch, even_mesh
 
@@ -58,6 +58,8 @@ class Geometry:
         found = landscape(self.potential, telling, BOX_LEVEL)
         low, high = np.array(self.span).T if self.span else (found.low, found.high)
         low, high = np.minimum(low, found.low), np.maximum(high, found.high)
+        if isinstance(self.potential, WrittenPotential) and telling > MOST_COORDINATES:
+            low, high = widened(self.potential.in_numbers(self.dimension), low, high)
         if self.folds:
             # Each coordinate that is folded in adds about ½ to a typical U.
             wider = landscape(self.potential, telling, BOX_LEVEL + self.dimension - telling)

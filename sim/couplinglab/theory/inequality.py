@@ -58,7 +58,9 @@ class Inequality(ABC):
     @property
     def resolution(self) -> float:
         """The smallest rate that counts. A short step's change of ρ drowns sooner in rounding."""
-        return max(SMALLEST_RATE, 1e-13 / self.step) if self.step else SMALLEST_RATE
+        if not self.step:
+            return SMALLEST_RATE
+        return max(SMALLEST_RATE / max(self.step, 1.0), 1e-13 / self.step)
 
     def note(self, f: Concave) -> str:
         """What else a reader should know of the rate that f proves."""

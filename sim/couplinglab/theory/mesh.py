@@ -207,7 +207,6 @@ def _kinks_among(points: Floats, gradient: Callable[[Floats], Floats], widths: F
         return (abs(ahead - behind) / (share * widths[:, None])).max(axis=(1, 2), initial=0.0)
 
     rounding = 1e-6 * abs(gradient(points)).max(axis=1, initial=0.0) / widths.min()
+    rounding += 0.01 / widths.min() ** 2
     with np.errstate(invalid="ignore"):
-        return points[
-            ~(steepest_chord(8 * _FINEST) <= 1.5 * steepest_chord(1e-5) + rounding + 1e-3)
-        ]
+        return points[~(steepest_chord(8 * _FINEST) <= 1.5 * steepest_chord(1e-5) + rounding)]

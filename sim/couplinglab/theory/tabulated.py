@@ -167,6 +167,8 @@ class TabulatedInequality(Inequality):
     def _best_on(self, tables: list[StepTable], free_jump: bool) -> tuple[Concave, float]:
         """Every concave f is close to a mixture of a straight line and of bends at single knots."""
         shapes, jump = _shapes(self.reach), 0.0 if free_jump else self.jump
+        # The solver's tolerances are absolute, so lengths and times are taken in this unit.
+        unit = self.reach / 5
         losses: list[Floats] = []
         sizes: list[Floats] = []
         for table in tables:
@@ -175,9 +177,14 @@ class TabulatedInequality(Inequality):
             loss = -changes + (jump * table.met - self.lyapunov * table.weight_change)[..., None]
             size = values[:, None] + (jump + self.lyapunov * table.weight)[..., None]
             if free_jump:
-                loss, size = np.dstack([loss, table.met]), np.dstack([size, 1 + 0 * table.met])
+                loss, size = (
+                    np.dstack([loss, unit * table.met]),
+                    np.dstack([size, unit + 0 * table.met]),
+                )
             losses.append(
-                np.broadcast_to(loss / self.step, (len(loss), *(losses or [loss])[0].shape[1:]))
+                np.broadcast_to(
+                    loss * unit**2 / self.step, (len(loss), *(losses or [loss])[0].shape[1:])
+                )
             )
             sizes.append(np.broadcast_to(size, losses[-1].shape))
         shares = best_mixture(np.concatenate(losses), np.concatenate(sizes))
@@ -185,7 +192,7 @@ class TabulatedInequality(Inequality):
         slopes = np.maximum(shares[: len(shapes)] @ [f.slopes for f in shapes] / total, 1e-14)
         curves = shares[: len(shapes)] @ [f.slopes * f.bends for f in shapes] / total
         f = Concave(shapes[0].nodes, slopes, curves / slopes)
-        return f, float(shares[-1] / total) if free_jump else jump
+        return f, float(unit * shares[-1] / total) if free_jump else jump
 
 
 def rates_of_metrics(proofs: list[TabulatedInequality], f: Concave) -> Floats:
