@@ -28,7 +28,8 @@ def is_cold() -> bool:
 def compile_all() -> Iterator[float]:
     """Run a tiny case of each sampler on each potential. Yields the share done."""
     tiny = {"pairs": 1, "duration": 0.02, "particles": 2, "start_spread": 1e-3}
-    certify(Scenario())
+    for keys in ({}, {"potential": "quartic"}, {"sampler": "mala", "dimension": 1}):
+        certify(Scenario(**keys))
     built_in = [name for name, kind in POTENTIALS.items() if kind.is_built_in]
     cases = [{"potential": name} for name in built_in]
     cases += [{"sampler": s, "coupling": c} for s in SAMPLERS for c in SAMPLERS[s].couplings]

@@ -77,8 +77,19 @@ CASES = [
         lambda x, y: x**2 + y**2 + exp(-1e5 * ((x - 3) ** 2 + (y + 2) ** 2)) / 1e5,
         [(3, -2)],
     ),
+    line(
+        "x^2+2e-6/(1+(x+1.49)^2/3e-6)+(x^2-1)^2/50",
+        lambda x: x**2 + 2e-6 / (1 + (x + 1.49) ** 2 / 3e-6) + (x**2 - 1) ** 2 / 50,
+        [-1.49],
+    ),
     line("x^2/2+cos(40x)/400", lambda x: x**2 / 2 + cos(40 * x) / 400),
     # Valleys, curved or stiff, and wells far from the origin.
+    plane(
+        "x^2+y^2+abs(x+2y)^3/9-exp(-3(x-0.5)^2-3(y-2)^2)",
+        lambda x, y: (
+            x**2 + y**2 + absolute(x + 2 * y) ** 3 / 9 - exp(-3 * (x - 0.5) ** 2 - 3 * (y - 2) ** 2)
+        ),
+    ),
     plane("x^2+2(y-x^2/10)^2", lambda x, y: x**2 + 2 * (y - x**2 / 10) ** 2),
     plane("x^2+3(y-cos(x)/2)^2", lambda x, y: x**2 + 3 * (y - cos(x) / 2) ** 2, rotation=0.5),
     plane(

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from couplinglab import PythonPotential, Scenario, certify, decay, simulate
 from couplinglab.formulas.expression import OPERATIONS, apply, compute, symbol
 from couplinglab.formulas.intervals import ranges_of
+from couplinglab.potentials.landscape import landscape
+from couplinglab.theory.geometry import geometry_of
 from couplinglab.theory.handles import starting_handles
 from tests.theory.attack import mala_rates
 
@@ -86,6 +88,32 @@ def test_no_rate_rests_on_a_search_that_cannot_be_trusted(formula, d, words):
     assert (found.status, found.rate, found.best_rate) == ("none", None, None)
     assert words in found.reason
     assert len(starting_handles(found)) == 7
+
+
+@pytest.mark.parametrize("d", [5, 300])
+def test_the_box_holds_the_low_region_of_every_coordinate(d):
+    scenario = typed("sum((x_i - 20)^4/4 + (x_i - 20)^2/2)", d, x0=19, y0=21)
+    low, high = geometry_of(scenario).box
+    # There one coordinate's U is 16.
+    reach = (65**0.5 - 1) ** 0.5
+    assert (low < 20 - reach).all() and (high > 20 + reach).all()
+    assert 0.5 < certify(scenario).rate < 0.8
+
+
+def test_the_low_region_of_a_chain_of_springs_reaches_along_its_soft_mode():
+    found = landscape(typed(SPRINGS, 40).potential, 40, 16.0)
+    # Coordinate i has the variance i/2.
+    assert found.high == pytest.approx(np.sqrt(16 * np.arange(1, 41)), rel=0.02)
+
+
+@pytest.mark.parametrize("sampler", ["euler", "mala"])
+@pytest.mark.parametrize("scale", [1e-5, 1e4])
+def test_a_rate_follows_a_change_of_units(scale, sampler):
+    def rate(unit):
+        keys = {"step_size": 0.01 * unit**2, "x0": -unit, "y0": unit, "sampler": sampler}
+        return certify(typed(f"2((x/{unit})^2 - 1)^2", **keys)).rate * unit**2
+
+    assert rate(scale) == pytest.approx(rate(1.5), rel=0.02)
 
 
 def test_a_search_of_code_gives_only_an_estimate():

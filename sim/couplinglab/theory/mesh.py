@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -25,6 +25,8 @@ Mask = NDArray[np.bool_]
 
 # By dimension: the cells along a side at first, and the fewest at the end.
 _FIRST_SIDES, _SIDES = {1: 16, 2: 32, 3: 12}, {1: 512, 2: 32, 3: 12}
+# Where cells are cheap, arguments must move less.
+_STRICTNESS = {1: 3.0, 2: 1.3, 3: 1.0}
 MOST_COORDINATES = max(_SIDES)
 _MOST_CELLS, _FINEST = 20_000, 1e-9
 # Beyond this argument exp, and the tails of the functions made from it, are lost in rounding.
@@ -39,14 +41,24 @@ class UntrustedSearch(InputError):
 class Mesh:
     """The cells' centres, as (cell, coordinate), and their sides as shares of the box's.
 
-    `kinks` are points at which ∇U jumps or has no bounded slope. `finest` is the side of the
-    smallest cell that a feature, and not just a change of branch, called for.
+    `kinks` are points at which ∇U jumps or has no bounded slope. `finest` is about the width of
+    the narrowest feature that is more than a change of branch.
     """
 
     sites: Floats
     shares: Floats
     kinks: Floats
     finest: float = np.inf
+
+    def subdivided(self, widths: Floats, side: int) -> Mesh:
+        """With each cell that has been halved for a feature cut into `side` along every axis."""
+        d, fine = len(widths), self.shares < 0.99 / _SIDES[len(widths)]
+        offsets = _grid(-widths / 2, widths / 2, side)
+        sites = self.sites[fine, None] + self.shares[fine, None, None] * offsets
+        shares = np.append(self.shares[~fine], np.repeat(self.shares[fine] / side, len(offsets)))
+        return replace(
+            self, sites=np.vstack([self.sites[~fine], sites.reshape(-1, d)]), shares=shares
+        )
 
 
 def gradient_of(energy: Expression, dimension: int) -> Callable[[Floats], Floats]:
@@ -96,7 +108,7 @@ def resolving_mesh(energy: Expression, low: Floats, high: Floats) -> Mesh:
         halved = _tangled(normals, ranges, d) | np.full(len(cells), share * _SIDES[d] > 1.001)
         for node in nodes:
             with np.errstate(all="ignore"):
-                sweeps = _sweeps_far(node, ranges)
+                sweeps = _sweeps_far(node, ranges, _STRICTNESS[d])
             if not np.any(sweeps):
                 continue
             if share < _FINEST and not _is_root(node):
@@ -116,7 +128,7 @@ def resolving_mesh(energy: Expression, low: Floats, high: Floats) -> Mesh:
         shares = np.append(shares, np.full(len(sites[-1]), share))
         cells, share = (cells[halved, None] + share * widths * corners).reshape(-1, d), share / 2
     kinks = _kinks_among(np.concatenate(suspects), gradient_of(energy, d), widths)
-    finest = min(called_for.values(), default=np.inf) * widths.min()
+    finest = min(called_for.values(), default=np.inf) * widths.min() * _STRICTNESS[d]
     return Mesh(np.concatenate(sites), shares, kinks, finest)
 
 
@@ -152,7 +164,9 @@ def _is_root(node: Expression) -> bool:
     return node.operation == "sqrt" or (exponent > 0 and exponent % 1 != 0)
 
 
-def _sweeps_far(node: Expression, ranges: dict[Expression, Range]) -> Mask | bool:
+def _sweeps_far(
+    node: Expression, ranges: dict[Expression, Range], strictness: float
+) -> Mask | bool:
     """The cells over which the function at `node` is far from any polynomial of low degree."""
     operation = node.operation
     if not node.arguments or operation in ("add", "subtract", "multiply", "negate"):
@@ -160,25 +174,25 @@ def _sweeps_far(node: Expression, ranges: dict[Expression, Range]) -> Mask | boo
     low, high = ranges[node.arguments[0]]
     if operation == "logaddexp":
         low, high = low - ranges[node.arguments[1]][1], high - ranges[node.arguments[1]][0]
-    width, (near, far) = high - low, magnitude((low, high))
+    width, (near, far) = strictness * (high - low), magnitude((low, high))
     exponent = node.arguments[-1]
     if operation == "power" and exponent.operation != "number":
         least, most = ranges[node]
         fine = (most <= 10 * least) | (most < np.exp(-_NEGLIGIBLE))
-        fine &= width <= 9 * near
+        fine &= width <= 3 * near
     elif operation == "power" and exponent.value > 0 and not _is_root(node):
         n = exponent.value
         fine = (n <= 8) | (n * width <= 4 * far) | (far**n < 1e-9)
     elif operation in ("power", "sqrt", "log", "reciprocal"):
-        fine = width <= 9 * near / max(1.0, abs(exponent.value) / 4)
+        fine = width <= 3 * near / max(1.0, abs(exponent.value) / 4)
     elif operation == "exp":
         fine = (width <= 3 + np.maximum(-high, 0) / 2) | (high < -_NEGLIGIBLE)
     elif operation in ("tanh", "sigmoid", "logaddexp"):
         fine = (width <= 3 + near / 2) | (near > _NEGLIGIBLE)
     elif operation == "atan":
-        fine = width <= 2 + 9 * near
+        fine = width <= 2 + 3 * near
     elif operation == "tan":
-        fine = np.subtract(*ranges[node][::-1]) <= 2 + 9 * magnitude(ranges[node])[0]
+        fine = np.subtract(*ranges[node][::-1]) <= 2 + 3 * magnitude(ranges[node])[0]
     else:
         fine = (width <= 2) | (_switch(node) is not None)
     return ~fine

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from couplinglab.arrays import Floats, Integers
 from couplinglab.engine.elementary import bits_of
@@ -20,7 +21,11 @@ from couplinglab.theory.mesh import Mesh, UntrustedSearch
 _SHIFT = 47
 # By dimension: the stretches of r that are even in r^(2/3), and each stage's rounds and brood.
 _STRETCHES = {1: 256, 2: 110, 3: 96}
-_ROUNDS = {1: (4, 8, 4), 2: (6, 20, 12), 3: (8, 28, 16)}
+_ROUNDS = {1: (4, 8, 4), 2: (6, 36, 12), 3: (8, 72, 16)}
+# By dimension: the parts along a side of the box, each of which gives the search a start.
+_PARTS = {1: 4, 2: 3, 3: 2}
+# The share of a score that is given up in case a search has stalled.
+_MARGIN = 3e-4
 
 
 class Found(NamedTuple):
@@ -55,7 +60,7 @@ class Search:
         """Distances, and values at them whose chords lie below the least score."""
         random, edges = np.random.default_rng(0), self._edges()
         first, later, brood = _ROUNDS[len(self.low)]
-        found = self._settled(edges, *self._among_sites(edges))
+        found = self._settled(edges, *self._first_pairs(edges))
         for _ in range(first):
             found = self._bred(edges, found, 6, random)
         found = found.worst(2)
@@ -63,10 +68,16 @@ class Search:
         ends = random.permuted(np.resize(np.arange(len(self.mesh.sites)), (len(edges) - 1, 128)))
         gaps = found.gaps[:, :1] * random.choice([-1, 1], (*ends.shape, 1))
         found = found.beside(self._settled(edges, self.mesh.sites[ends] + gaps / 2, gaps).worst(1))
+        history = []
         for done in range(later):
-            found = self._bred(edges, found, brood, random)
-            found = found.worst(3 if done < later // 3 else 1)
-        return _below_chords(edges, _length(found.gaps[:, 0]), found.scores[:, 0], self.mesh.finest)
+            found = self._bred(edges, found, brood, random).worst(3 if done < 8 else 1)
+            history.append(found.scores[:, 0])
+        radii, least = _length(found.gaps[:, 0]), found.scores[:, 0]
+        # Further rounds would find less than the last third did, here or at nearby distances.
+        progress = np.pad(history[2 * later // 3] - least, 2, "edge")
+        least = least - np.median(sliding_window_view(progress, 5), axis=1)
+        least -= _MARGIN * (abs(least) + np.median(abs(least)))
+        return _below_chords(edges, radii, least, self.mesh.finest)
 
     def _edges(self) -> Floats:
         large = np.linspace(0.06, 1, _STRETCHES[len(self.low)]) ** 1.5
@@ -74,39 +85,45 @@ class Search:
         small = np.geomspace(least, large[0], int(np.log(large[0] / least) / np.log(1.3)))
         return np.linalg.norm(self.high - self.low) * np.append(small, large[1:])
 
-    def _among_sites(self, edges: Floats) -> tuple[Floats, Floats]:
-        """Middles and gaps of the worst pair of sites in each part of the box, and of the worst
-        pair of close points there."""
+    def _parts(self, sites: Floats) -> Integers:
+        """The part of the box that each site is in."""
+        d, places = len(self.low), (sites - self.low) / (self.high - self.low)
+        return (_PARTS[d] * places).astype(int) @ _PARTS[d] ** np.arange(d)
+
+    def _first_pairs(self, edges: Floats) -> tuple[Floats, Floats]:
+        """Middles and gaps: the worst pair of sites in each part, and the worst close pairs."""
         sites, d = self.mesh.sites, len(self.low)
-        side = {1: 4, 2: 3, 3: 2}[d]
-        parts = (side * (sites - self.low) / (self.high - self.low)).astype(
-            int
-        ) @ side ** np.arange(d)
-        pulls = self._finite_pull(sites)
         keys = (edges**2).view(np.int64) >> _SHIFT
         stretches = np.searchsorted(keys, np.arange(keys[0], keys[-1] + 1), "right") - 1
         stretches = stretches.clip(max=len(edges) - 2)
-        partners = np.full((len(edges) - 1, side**d, 2), -1)
-        x, v = (np.pad(a.T, ((0, 3 - d), (0, 0))).copy() for a in (sites, pulls))
-        _worst_partners(x, v, self.h, parts, keys[0], stretches, partners)
-        moves = 0.25 * self.mesh.shares[:, None, None] * np.diag(self.high - self.low)
-        ahead, behind = self._finite_pull(sites[:, None] + np.array([moves, -moves]))
+        partners = np.full((len(edges) - 1, _PARTS[d] ** d, 2), -1)
+        x, v = (np.pad(a.T, ((0, 3 - d), (0, 0))).copy() for a in (sites, self._finite_pull(sites)))
+        _worst_partners(x, v, self.h, self._parts(sites), keys[0], stretches, partners)
+        places, directions = self._sharpest()
+        middles, gaps = places + 0 * edges[1:, None, None], directions * edges[1:, None, None]
+        rows, parts = np.nonzero(partners[..., 0] >= 0)
+        ends = sites[partners[rows, parts]]
+        middles[rows, parts], gaps[rows, parts] = ends.mean(axis=1), ends[:, 0] - ends[:, 1]
+        return middles, gaps
+
+    def _sharpest(self) -> tuple[Floats, Floats]:
+        """Where and along what a close pair is worst: in each part, in the worst two again, and
+        among the cells of a feature."""
+        d, widths = len(self.low), self.high - self.low
+        mesh = self.mesh.subdivided(widths, _PARTS[d] + 1 if len(self.mesh.sites) < 6000 else 2)
+        moves = 0.25 * mesh.shares[:, None, None] * np.diag(widths)
+        ahead, behind = self._finite_pull(mesh.sites[:, None] + np.array([moves, -moves]))
         slopes = (ahead - behind) / (2 * moves.sum(axis=2, keepdims=True))
         across = slopes.swapaxes(1, 2)
-        values, vectors = np.linalg.eigh((slopes + across) / 2 - self.h / 4 * slopes @ across)
-        worst = [np.where(parts == part, values[:, 0], np.inf).argmin() for part in range(side**d)]
-        close = (
-            sites[worst] + 0 * edges[1:, None, None],
-            vectors[worst, :, 0] * edges[1:, None, None],
-        )
-        x, y = sites[partners[..., 0]], sites[partners[..., 1]]
-        paired = partners[..., :1] >= 0
-        middles, gaps = np.where(paired, (x + y) / 2, close[0]), np.where(paired, x - y, close[1])
-        sharpest = values[worst, 0].argsort()[:2]
-        return (
-            np.concatenate([middles, close[0][:, sharpest]], axis=1),
-            np.concatenate([gaps, close[1][:, sharpest]], axis=1),
-        )
+        forms = (slopes + across) / 2 - self.h / 4 * slopes @ across
+        least, parts = np.linalg.eigvalsh(forms)[:, 0], self._parts(mesh.sites)
+        groups = [
+            *(parts == part for part in range(_PARTS[d] ** d)),
+            mesh.shares <= 8 * mesh.shares.min(),
+        ]
+        worst = np.array([np.where(group, least, np.inf).argmin() for group in groups])
+        worst = np.append(worst, worst[least[worst[:-1]].argsort()[:2]])
+        return mesh.sites[worst], np.linalg.eigh(forms[worst])[1][..., 0]
 
     def _finite_pull(self, points: Floats) -> Floats:
         pause()
@@ -116,27 +133,39 @@ class Search:
         return pulls
 
     def _bred(self, edges: Floats, found: Found, brood: int, random: np.random.Generator) -> Found:
-        """Each pair's worst offspring. A few descend from pairs at neighbouring distances."""
+        """The worst of each pair and its offspring."""
         count, starts, d = found.gaps.shape
-        shape = (count, starts, brood)
-        kin = np.arange(count)[:, None, None] + np.zeros(shape, int)
-        kin[:, :, -1] += random.choice([-1, 1, -1, 1, -2, 2, -5, 5], shape[:2])
-        parents = kin.clip(0, count - 1), np.arange(starts)[:, None]
-        middles, gaps = found.middles[parents], found.gaps[parents]
-        r, kinds = _length(gaps)[..., None], random.integers(5, size=(*shape, 1))
+        shape, r = (count, starts, brood, 1), _length(found.gaps)[:, :, None, None]
         # Moves of every size, of the middle, the gap or one end, and often along one axis.
-        sizes = np.minimum(2 * r, edges[-1] / 8) * 1e-3 ** random.random((*shape, 1))
-        sizes *= np.where(kinds == 0, (edges[-1] / 8 / r) ** random.random((*shape, 1)), 1.0)
-        moves = sizes * random.normal(size=gaps.shape) * (random.random(gaps.shape) < 0.6 + 0.4 / d)
-        moves[:, :, -1] = 0
-        middles += moves * np.array([1, 1, 0, 0.5, 0.5])[kinds]
-        gaps += moves * np.array([0, 0, 1, 1, -1])[kinds]
-        flat = (values.reshape(count, -1, d) for values in (middles, gaps))
-        offspring = Found(
-            *(v.reshape(count * starts, brood, *v.shape[2:]) for v in self._settled(edges, *flat))
+        kinds, largest = random.integers(5, size=shape), edges[-1] / 8
+        sizes = np.minimum(2 * r, largest) * 1e-3 ** random.random(shape)
+        sizes *= np.where(kinds == 0, (largest / r) ** random.random(shape), 1.0)
+        moves = sizes * random.normal(size=(*shape[:3], d))
+        moves *= random.random(moves.shape) < 0.6 + 0.4 / d
+        middles = found.middles[:, :, None] + moves * np.array([1, 1, 0, 0.5, 0.5])[kinds]
+        gaps = found.gaps[:, :, None] + moves * np.array([0, 0, 1, 1, -1])[kinds]
+        # Others move along the line to a pair at a nearby distance, and so follow a sharp valley.
+        borrowing = slice(1 + brood // 4)
+        shifts = random.choice([-5, -2, -1, -1, 1, 1, 2, 5], shape[:3])[:, :, borrowing]
+        kin = (
+            (np.arange(count)[:, None, None] + shifts).clip(0, count - 1),
+            np.arange(starts)[:, None],
         )
-        own = Found(*(v.reshape(count * starts, 1, *v.shape[2:]) for v in found))
-        kept = own.beside(offspring).worst(1)
+        shares = random.standard_cauchy(shape)[:, :, borrowing].clip(-30, 30)
+        shares[:, :, 0] = 1
+        alike = np.sign(np.einsum("...i,...i", found.gaps[kin], found.gaps[:, :, None]) + 1e-300)
+        turned = found.gaps[kin] * r * (alike / _length(found.gaps[kin]))[..., None]
+        for new, old, other in (
+            (middles, found.middles, found.middles[kin]),
+            (gaps, found.gaps, turned),
+        ):
+            new[:, :, borrowing] = old[:, :, None] + shares * (other - old[:, :, None])
+        offspring = self._settled(edges, middles.reshape(count, -1, d), gaps.reshape(count, -1, d))
+        own, young = (
+            Found(*(v.reshape(count * starts, -1, *v.shape[2:]) for v in pairs))
+            for pairs in (found, offspring)
+        )
+        kept = own.beside(young).worst(1)
         return Found(*(new.reshape(old.shape) for new, old in zip(kept, found, strict=True)))
 
     def _settled(self, edges: Floats, middles: Floats, gaps: Floats) -> Found:
