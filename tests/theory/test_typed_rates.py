@@ -80,6 +80,7 @@ def test_close_pairs_across_a_kink_stay_under_any_line_that_is_drawn(formula, sa
         ("sum_i (x_i^2 - 1)^2 + sum_{i=1}^{d-1} (x_i - x_{i+1})^2", 10, "ties 10 coordinates"),
         ("x1^2 + sum_{i=1}^{d-1} (x_{i+1} - x_i^2/10)^2", 30, "ties 30 coordinates"),
         ("x^2 + y^2 + sin(300 x y)/1e6", 2, "too many fine features"),
+        ("x^2.5 + y^2 + x y", 2, "singular or undefined"),
         ("x^2 + 1/x^2", 1, "singular or undefined near (0)"),
     ],
 )

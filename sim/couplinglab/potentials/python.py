@@ -98,14 +98,7 @@ class PythonPotential(Potential):
         return self.weight * dimension
 
     def curvature(self, dimension: int) -> Curvature | None:
-        if self.hessian_bounds is None:
-            return None
-        least, most = self.hessian_bounds
-        return Curvature(
-            kappa=lambda r: np.full_like(r, least),
-            lipschitz=max(most, -least),
-            stretch=lambda r, h: r * max(abs(1 - h * least / 2), abs(1 - h * most / 2)),
-        )
+        return None if self.hessian_bounds is None else Curvature.between(*self.hessian_bounds)
 
     def obstacle(self) -> str:
         if self.hessian_bounds or self.dimension <= _SEARCHABLE:

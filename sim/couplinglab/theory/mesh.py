@@ -100,6 +100,9 @@ def resolving_mesh(energy: Expression, low: Floats, high: Floats) -> Mesh:
     while len(cells):
         if len(cells) + len(shares) > _MOST_CELLS:
             raise UntrustedSearch("U has too many fine features for a search to cover them all.")
+        energies = compute(energy, {x.name: row for x, row in zip(variables, cells.T, strict=True)})
+        if np.isnan(energies).any():
+            raise _singular(cells[np.isnan(energies)][0])
         # Cells overlap a little, so that nothing lies unseen on an edge.
         sides = zip(
             (cells - 0.51 * share * widths).T, (cells + 0.51 * share * widths).T, strict=True
@@ -112,9 +115,7 @@ def resolving_mesh(energy: Expression, low: Floats, high: Floats) -> Mesh:
             if not np.any(sweeps):
                 continue
             if share < _FINEST and not _is_root(node):
-                raise UntrustedSearch(
-                    f"U is singular or undefined near {_place(cells[sweeps][0])}."
-                )
+                raise _singular(cells[sweeps][0])
             # A root that is never resolved is a kink, or else harmless as in |x|³.
             called_for[node] = np.inf if share < _FINEST else share / 2
             halved |= sweeps
@@ -147,8 +148,9 @@ def _tangled(
     return crossings > 1
 
 
-def _place(point: Floats) -> str:
-    return ", ".join(f"{round(value, 6) + 0.0:.4g}" for value in point).join("()")
+def _singular(point: Floats) -> UntrustedSearch:
+    place = ", ".join(f"{round(value, 6) + 0.0:.4g}" for value in point)
+    return UntrustedSearch(f"U is singular or undefined near ({place}), so no rate can be found.")
 
 
 def _switch(node: Expression) -> Expression | None:

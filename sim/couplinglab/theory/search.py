@@ -180,10 +180,12 @@ class Search:
         half = np.copysign(np.sqrt(stretched), gaps) / 2
         middles = np.minimum(np.maximum(middles, self.low + abs(half)), self.high - abs(half))
         ends = np.array([middles + half, middles - half])
-        gaps, chords = np.subtract(*ends), np.subtract(*self._finite_pull(ends))
+        pause()
+        # At the very point of a kink ∇U can be 0·∞. Such a pair is passed over.
         with np.errstate(all="ignore"):
+            gaps, chords = np.subtract(*ends), np.subtract(*self.pull(ends))
             scores = np.einsum("...i,...i", chords, gaps - self.h / 4 * chords) / _length(gaps) ** 2
-        return Found(middles, 2 * half, np.where(np.isnan(scores), np.inf, scores))
+        return Found(middles, 2 * half, np.where(np.isnan(scores), np.inf, scores.clip(-1e100)))
 
 
 def _length(vectors: Floats) -> Floats:
