@@ -4,6 +4,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
+from scipy.special import expit
 from sympy import cosh, exp, log, pi, sinh, sqrt
 
 from couplinglab import Scenario, simulate
@@ -36,6 +37,23 @@ def test_values_and_gradients_hold_far_out(form):
         np.testing.assert_allclose(values, expected[:, 0], rtol=1e-12, atol=1e-13)
         found = np.column_stack(potential.evaluate(POINTS[:, : potential.parsed.head]))
         np.testing.assert_allclose(found, expected[:, : found.shape[1]], rtol=1e-10, atol=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("text", "scale", "shift"),
+    [
+        ("-log(1 - 1/(1 + exp(-x)))", 1, 0),
+        ("-log(1 - e^x/(e^x + 1))", 1, 0),
+        ("-log(1 - tanh(x))", 2, -np.log(2)),
+        ("-log((tanh(-x) + 1)/2)", 2, 0),
+        ("x - log(1 - tanh(x)^2)/2", 2, -np.log(2)),
+    ],
+)
+def test_the_complement_of_a_chance_near_one_is_a_softplus(text, scale, shift):
+    points = np.array([-900.0, -3, 0.2, 45, 900])
+    energies, slopes = Typed(formula=text).evaluate(points[:, None])
+    np.testing.assert_allclose(energies, np.logaddexp(0, scale * points) + shift, atol=1e-12)
+    np.testing.assert_allclose(slopes[:, 0], scale * expit(scale * points), atol=1e-14)
 
 
 def test_a_softplus_keeps_its_digits_where_it_is_tiny():

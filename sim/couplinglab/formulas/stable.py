@@ -7,7 +7,7 @@ sums join them by `logaddexp`. Every rule is an identity, and adds no kink.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from couplinglab.formulas.expression import ONE, ZERO, Expression, apply, in_order
+from couplinglab.formulas.expression import ONE, ZERO, Expression, apply, in_order, substitute
 
 # It stands for the logarithm of a weight of 0, since two infinities could not be compared.
 _LOG_OF_ZERO = -1e30
@@ -30,6 +30,7 @@ def stabilised(root: Expression, is_variable: Callable[[Expression], bool]) -> E
         size = apply("max", apply("log", apply("abs", done[node])), _LOG_OF_ZERO)
         return _Scaled(apply("sign", done[node]), size)
 
+    root = _without_complements(root)
     for node in in_order([root]):
         done[node], operation = node, node.operation
         if is_variable(node) or varying.intersection(node.arguments):
@@ -57,6 +58,39 @@ def stabilised(root: Expression, is_variable: Callable[[Expression], bool]) -> E
     return done[root]
 
 
+def _without_complements(root: Expression) -> Expression:
+    """1 − p loses every digit as a logistic p or a tanh nears 1, so it is written as a quotient."""
+    better: dict[Expression, Expression] = {}
+    for node in in_order([root]):
+        if quotient := _complement(node):
+            better[node] = substitute(quotient, better)
+    return substitute(root, better)
+
+
+def _complement(node: Expression) -> Expression | None:
+    if node.operation not in ("add", "subtract") or ONE not in node.arguments:
+        return None
+    p = node.arguments[node.arguments[0] is ONE]
+    if node.operation == "add":
+        return _twice_logistic(p.arguments[0] * 2) if p.operation == "tanh" else None
+    if node.arguments[0] is not ONE:
+        return None
+    if p.operation == "tanh":
+        return _twice_logistic(p.arguments[0] * -2)
+    if p.operation == "power" and p.arguments[0].operation == "tanh" and p.arguments[1].value == 2:
+        return apply("cosh", *p.arguments[0].arguments) ** -2
+    top, below = p.arguments if p.operation == "multiply" else (ONE, p)
+    if below.operation == "reciprocal" and (total := below.arguments[0]).operation == "add":
+        a, b = total.arguments
+        if top in (a, b) and "exp" in (a.operation, b.operation):
+            return (b if top is a else a) * below
+    return None
+
+
+def _twice_logistic(a: Expression) -> Expression:
+    return apply("reciprocal", apply("exp", -a) + 1) * 2
+
+
 def _exponential(operation: str, arguments: list[Expression]) -> _Scaled | None:
     a = arguments[0]
     if operation == "exp":
@@ -76,6 +110,8 @@ def _joined(operation: str, a: _Scaled, b: _Scaled) -> _Scaled:
     lead, exponent = a.exponent - b.exponent, apply("logaddexp", a.exponent, b.exponent)
     if a.factor is other:
         return _Scaled(other, exponent)
+    if a.factor is -other:
+        return _Scaled(a.factor * apply("tanh", lead / 2), exponent)
     return _Scaled(a.factor * apply("sigmoid", lead) + other * apply("sigmoid", -lead), exponent)
 
 
