@@ -154,7 +154,7 @@ def serve(site: Site, hosting: Hosting, open_browser: bool) -> None:
 
     def is_paced(document: Any) -> bool:
         visit = dashboards[id(document)].visit
-        return site.shared and not (visit and visit.presenter)
+        return site.shared and not (visit and visit.seat.presenter)
 
     with Doors(hosting.allowed_names(), is_paced).fitted():
         server = _bind(hosting, page)

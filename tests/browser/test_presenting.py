@@ -93,7 +93,7 @@ def test_the_gallery_is_one_click_away(visit):
 def test_saving_steps_makes_a_course(visit):
     tab = visit("?pairs=500")
     tab.download("Save$", "Lesson step")
-    saved = tab.type_into("Seed", "4").download("Save$", "Lesson step")
+    saved = tab.reload().type_into("Seed", "4").download("Save$", "Lesson step")
     steps = course_from_toml(saved.read_text(encoding="utf-8")).steps
     assert [step.scenario for step in steps] == [Scenario(pairs=500, seed=seed) for seed in (1, 4)]
 

@@ -57,7 +57,9 @@ def test_a_step_opens_as_it_was_left_until_it_is_reset(guest):
     me = guest(link="?lesson=contraction&step=8").settle()
     fresh = me.scenario
     for undo in ({"command": "reset_step"}, {"command": "open_lesson", "afresh": True}):
-        me.send("set_handles", handles=HANDLES).settle().send("turn", by=-2).settle()
+        me.send("set_handles", handles=list(map(list, HANDLES))).settle().send(
+            "turn", by=-2
+        ).settle()
         assert me.send("turn", by=1).send("turn", by=1).settle().scenario.metric.handles == HANDLES
         where = {"course": "contraction", "step": 7} if "afresh" in undo else {}
         assert me.send(**undo, **where).settle().scenario == fresh

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from couplinglab.engine.scheduler import tasks_under_way
 from couplinglab_app.page import messages, visit
-from couplinglab_app.page.steering import Steering
 
 WORDS = st.sampled_from(["", "x", "x0", "pairs", "seed", "metric.handles", "potential", "?", "//["])
 LEAVES = st.none() | st.booleans() | st.integers(-3, 3) | st.just(10**400) | st.floats() | WORDS
@@ -15,8 +14,8 @@ ANYTHING = st.recursive(
 
 
 def commands():
-    for name in (*visit._STEERING_COMMANDS, *visit._OWN_COMMANDS):
-        method = getattr(Steering if name in visit._STEERING_COMMANDS else visit.Visit, name)
+    for name, owner in visit.COMMANDS.items():
+        method = getattr(owner, name)
         hints = messages._declared(method)[1]
         typed = {str: WORDS, int: st.integers(-3, 3) | st.just(10**400), float: st.floats()}
         values = {

@@ -2,7 +2,7 @@
 
 import base64
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,9 +12,12 @@ from couplinglab_app.exports import formats
 from couplinglab_app.exports.subject import Subject
 from couplinglab_app.lessons import step_as_toml
 from couplinglab_app.page.jobs import Lane
+from couplinglab_app.page.memory import Memory
 from couplinglab_app.page.site import Site
 from couplinglab_app.page.store import Store
 from couplinglab_app.wire import pack
+
+MAX_STEPS = 200
 
 
 def _download(name: str, content: bytes) -> str:
@@ -28,11 +31,21 @@ def _written(subject: Subject, name: str) -> Iterator[str]:
     yield _download(name, content)
 
 
+def _course(site: Site, links: Sequence[str]) -> Iterator[str]:
+    places = map(site.place_at, links)
+    steps = (step_as_toml(place.scenario, place.view, place.options.table()) for place in places)
+    yield _download("course.toml", "\n".join(steps).encode())
+
+
 class Downloads:
     def __init__(
-        self, site: Site, put: Callable[[str, str], None], on_error: Callable[[InputError], None]
+        self,
+        site: Site,
+        memory: Memory,
+        put: Callable[[str, str], None],
+        on_error: Callable[[InputError], None],
     ) -> None:
-        self._put, self._steps = put, list[str]()
+        self._site, self._memory, self._put = site, memory, put
         self._lane = Lane(site.jobs, self._deliver, on_error, patient=True, keeps=False)
         # The lane is still busy for a moment after its file has gone out.
         self._awaited = False
@@ -49,20 +62,18 @@ class Downloads:
         place = store.place
         if place is None:
             raise InputError("There is nothing to save yet.")
+        if self._awaited and self._lane.busy:
+            raise InputError("Another file is still being made. Try again when it has come.")
         if extension == "lesson":
-            self._steps = [
-                *self._steps[-199:],
-                step_as_toml(place.scenario, place.view, place.options.table()),
-            ]
-            self._put("download", _download("course.toml", "\n".join(self._steps).encode()))
+            self._memory.keep("course", [*self._memory.links("course"), place.link][-MAX_STEPS:])
+            name, work = "course.toml", partial(_course, self._site, self._memory.links("course"))
         else:
             stem, subject = (_of_run if chart in ("run", "decay") else _of_view)(store, chart)
             name = f"{stem}.{formats.extension(extension)}"
-            if self._awaited and self._lane.busy:
-                raise InputError("Another file is still being made. Try again when it has come.")
-            self._put("complaint", pack({"text": f"Making {name}…", "mild": True}))
-            self._awaited = True
-            self._lane.want(object(), partial(_written, subject, name))
+            work = partial(_written, subject, name)
+        self._put("complaint", pack({"text": f"Making {name}…", "mild": True}))
+        self._awaited = True
+        self._lane.want(object(), work)
 
 
 def _of_run(store: Store, part: int | str) -> tuple[str, Subject]:

@@ -20,8 +20,9 @@ _BLANK = Scenario(potential="formula")
 class Memory:
     """Lists of links, by name. They are read only when recalled, and are checked like any link.
 
-    "undo" and "pins" hold what they say, "own" is what a student left to rejoin the room, and the
-    others hold the place where a view, a lesson's step or a formula was last seen.
+    "undo" and "pins" hold what they say, "course" the steps saved for a course, and "own" what a
+    student left to rejoin the room. The others hold the place where a view, a lesson's step or a
+    formula was last seen.
     """
 
     def __init__(self, site: Site, put: Callable[[str, str], None] = lambda *_: None) -> None:

@@ -13,7 +13,7 @@ from couplinglab_app.page.site import Site
 from couplinglab_app.wire import pack
 
 if TYPE_CHECKING:
-    from couplinglab_app.page.visit import Visit
+    from couplinglab_app.page.seat import Seat
 
 # Seconds without a word after which the leading tab gives way to another of the presenter's.
 _LEAD_SILENCE = 5.0
@@ -25,13 +25,13 @@ class Room:
     def __init__(self, site: Site, address: str, secret: str) -> None:
         self.site, self.address, self._secret = site, address, secret
         # Everyone on the server, whether they follow or not.
-        self.visits: set[Visit] = set()
+        self.seats: set[Seat] = set()
         # Until a presenter has come, nobody is told of a room.
         self.live = False
         # Whether the presenter has chosen a place, and whether the room has got there.
         self.steered = self.begun = False
         # The presenter's tab that was last used. Its clock is the room's.
-        self.lead: Visit | None = None
+        self.lead: Seat | None = None
         self.memory = Memory(site, self._tell_presenters)
         self._clock: dict[str, Any] = {}
         self._clock_heard = 0.0
@@ -65,19 +65,19 @@ class Room:
             self.site.jobs.loop.call_soon(self._gather)
 
     def _gather(self) -> None:
-        for visit in [visit for visit in self.visits if visit.waiting]:
-            visit.rejoin()
+        for seat in [seat for seat in self.seats if seat.waiting]:
+            seat.rejoin()
 
-    def hand_to(self, visit: Visit | None) -> None:
-        if visit is not self.lead:
-            self.lead, self._clock_heard = visit, monotonic()
+    def hand_to(self, seat: Seat | None) -> None:
+        if seat is not self.lead:
+            self.lead, self._clock_heard = seat, monotonic()
             self.tell_roles()
 
-    def hear_clock(self, visit: Visit, clock: dict[str, Any], chosen: bool) -> None:
+    def hear_clock(self, seat: Seat, clock: dict[str, Any], chosen: bool) -> None:
         """A clock that was not `chosen` by the presenter is a tab's routine report."""
         is_vacant = self.lead is None or monotonic() - self._clock_heard > _LEAD_SILENCE
-        if chosen or is_vacant or visit is self.lead:
-            self.hand_to(visit)
+        if chosen or is_vacant or seat is self.lead:
+            self.hand_to(seat)
             self._clock, self._clock_heard = clock | {"at": monotonic()}, monotonic()
             self.lab.publish("clock", self.clock(), again=True)
 
@@ -86,18 +86,18 @@ class Room:
         age = monotonic() - self._clock.get("at", 0.0)
         return pack(self._clock | {"age": age} if self._clock else None)
 
-    def part(self, visit: Visit) -> None:
-        self.visits.discard(visit)
-        if visit is self.lead:
+    def part(self, seat: Seat) -> None:
+        self.seats.discard(seat)
+        if seat is self.lead:
             self.hand_to(None)
         self.tell_roles()
 
     def _tell_presenters(self, channel: str, payload: str) -> None:
-        for visit in self.visits:
-            if visit.presenter:
-                visit.outbox.put(channel, payload)
+        for seat in self.seats:
+            if seat.presenter:
+                seat.outbox.put(channel, payload)
 
     def tell_roles(self, everyone: bool = False) -> None:
-        for visit in self.visits:
-            if everyone or visit.presenter:
-                visit.tell_role()
+        for seat in self.seats:
+            if everyone or seat.presenter:
+                seat.tell_role()

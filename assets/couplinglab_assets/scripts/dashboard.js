@@ -2,13 +2,14 @@
 
 import { Connection } from "./connection.js";
 import { DecayCard } from "./decay.js";
-import { button, el, iconButton, setStale } from "./dom.js";
+import { button, el, setStale } from "./dom.js";
 import { Editor } from "./editor.js";
 import { Form } from "./form.js";
 import { guardDoubleClicks, listenToKeys, playbackKeys } from "./keys.js";
 import { LessonCard } from "./lesson.js";
 import { Look } from "./look.js";
-import { chartMenu, fileMenu, galleryMenu, helpMenu, lessonMenu, saveFile, uploader } from "./menus.js";
+import { chartMenu, galleryMenu, saveFile } from "./menus.js";
+import { Tabs, topBar } from "./navigation.js";
 import { Notice } from "./notice.js";
 import { Place } from "./place.js";
 import { RoomPart } from "./room.js";
@@ -51,8 +52,9 @@ class Dashboard {
     this.notice = new Notice(server, [this.form, this.lesson.form, this.view.options]);
     this.room = new RoomPart(this);
     this.slide = new Slide(this);
-    root.append(this.header(), this.lesson.el, el("aside.controls", { "aria-label": "Controls" }, this.form.el),
-      el("main", {}, this.tabs, this.stage.el, this.decay.el, this.editor.el, this.view.summary, this.view.grid), this.notice.el);
+    this.tabs = new Tabs(server);
+    root.append(topBar(this), this.lesson.el, el("aside.controls", { "aria-label": "Controls" }, this.form.el),
+      el("main", {}, this.tabs.el, this.stage.el, this.decay.el, this.editor.el, this.view.summary, this.view.grid), this.notice.el);
     if (place.embed !== null) root.dataset.embed = place.embed;
 
     guardDoubleClicks(root);
@@ -61,26 +63,6 @@ class Dashboard {
     server.send("hello", place.greeting());
     for (const [command, values] of place.toRepeat) server.send(command, values);
     if (!setup.standalone) server.send("mathjax");
-  }
-
-  header() {
-    const { root, server, setup, place } = this;
-    const upload = uploader(server, setup.upload_limit);
-    const save = () => this.channels.state && fileMenu(root, server, place.linkTo(this.channels.state), this.channels.state.toml);
-    this.tabs = el("nav.tabs", { "aria-label": "Views" });
-    const logo = el("span.logo", { "aria-hidden": "true" }, el("i.key-points"), el("i.key-diamond"));
-    return el("header.top", {}, el("h1", {}, logo, "Coupling Lab"),
-      button("Two copies of a random walk, linked so that they meet. How fast, and can we prove it?", () => helpMenu(root), ".quiet.tagline"),
-      this.room.el,
-      button("Lessons", () => lessonMenu(root, server, setup.courses, (name) => place.lasting.get(`step of ${name}`)), ".primary.remote"),
-      button("Gallery", () => server.send("gallery"), ".quiet.remote"),
-      button("My work", () => this.shelf.open(root, server), ".quiet"),
-      button("Open", () => upload.click(), ".quiet.remote"), upload,
-      button("Save", save, ".quiet"),
-      iconButton("sliders", "Show or hide the controls", () => root.classList.toggle("controls-flipped")),
-      iconButton("theme", "Light or dark", () => this.switchTheme()),
-      iconButton("present", "Present", () => this.look.togglePresenting(), "F"),
-      el("button.quiet.square", { type: "button", "aria-label": "Help and keys", onclick: () => helpMenu(root) }, "?"));
   }
 
   keys() {
@@ -166,16 +148,7 @@ class Dashboard {
     this.view.showState(state, this.channels.view);
     if (state.link !== this.shownLink && this.shownLink && !this.channels.notice && !this.notice.isMild) this.notice.show(null);
     this.shownLink = state.link;
-    const tabs = JSON.stringify(state.tabs);
-    if (tabs !== this.shownTabs) {
-      this.tabs.replaceChildren(...Object.entries(state.tabs).map(([view, title]) =>
-        el("button", { type: "button", "data-view": view, onclick: () => this.server.send("open_view", { view }) }, title)));
-    }
-    this.shownTabs = tabs;
-    for (const tab of this.tabs.children) tab.setAttribute("aria-current", tab.dataset.view === state.view);
-    // On a phone the tabs scroll sideways.
-    if (state.view !== this.shownView) this.tabs.scrollLeft = this.tabs.querySelector("[aria-current=true]").offsetLeft - this.tabs.clientWidth / 3;
-    this.shownView = state.view;
+    this.tabs.show(state);
   }
 
   showDecay(decay) {
@@ -198,11 +171,6 @@ class Dashboard {
     const typing = [this.form, this.lesson.form].flatMap((form) => form.typing().map(enter));
     const reveal = this.lesson.revealed ? [["reveal", { shown: true }]] : [];
     return [...refused, ...this.server.unanswered(EDITS), ...typing, ...reveal];
-  }
-
-  switchTheme() {
-    this.look.set({ theme: this.look.theme === "dark" ? "light" : "dark" });
-    this.place.keepTheme(this.look.theme);
   }
 
   // A notebook's kernel is silent whenever it runs a cell, so silence there is no loss.
