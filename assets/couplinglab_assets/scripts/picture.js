@@ -67,7 +67,7 @@ export function drawPicture(brush, scene, now, moment) {
   const time = Math.min(now, film.lost_at);
   scene.paths(brush, time);
   if (moment) brush.fade(0.7);
-  if (now >= film.lost_at) return brush.text("This pair is lost", [brush.width / 2, brush.height / 2], "warning", 1, "center", 17);
+  if (now >= film.lost_at) return brush.text("This pair is lost", [brush.width / 2, 0.8 * brush.height], "warning", 1, "center", 17);
 
   const points = moment?.points ?? [0, 1].map((chain) => film.position(time, chain));
   const beads = points.map((point) => scene.toScreen(point));
