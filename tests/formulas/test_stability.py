@@ -43,7 +43,7 @@ def test_values_and_gradients_hold_far_out(form):
     ("text", "scale", "shift"),
     [
         ("-log(1 - 1/(1 + exp(-x)))", 1, 0),
-        ("-log(1 - e^x/(e^x + 1))", 1, 0),
+        ("-log(1 - e^(x)/(e^x + 1))", 1, 0),
         ("-log(1 - tanh(x))", 2, -np.log(2)),
         ("-log((tanh(-x) + 1)/2)", 2, 0),
         ("x - log(1 - tanh(x)^2)/2", 2, -np.log(2)),
