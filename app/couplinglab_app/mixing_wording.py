@@ -39,14 +39,14 @@ def mixing_time_phrase(mixing: Mixing) -> str:
 
 def mixing_rows(mixing: Mixing) -> dict[str, str]:
     own = " to the chain's own equilibrium" if mixing.scenario.sampler == "euler" else ""
-    found = mixing.expectation
+    found, at_own = mixing.expectation, ", at that equilibrium" * bool(own)
     if not mixing.trusted:
         none = {"mixing time": "none", "estimate": "none" if found else ""}
         return none | {"why not": doubts_phrase(mixing)}
     return {
         "mixing time": f"{mixing_time_phrase(mixing)}: when the bound on total variation{own} falls"
         f" below 1/4, from {mixing.meetings.pairs:,} pairs with lag {mixing.lag:g}",
-        "estimate": f"E[{found.observable}] = {estimate_phrase(found)} (standard error)"
+        "estimate": f"E[{found.observable}] = {estimate_phrase(found)} (standard error){at_own}"
         if found
         else "",
         "longer lag": mixing.mended,

@@ -72,6 +72,21 @@ def test_a_missed_basin_leaves_no_mixing_time_even_if_the_mean_is_right():
 def test_a_target_with_no_equilibrium_is_named():
     result = quick(line("log(1 + x^2)/3", step_size=2, pairs=128), "atan(x)")
     assert not result.trusted and "does not confine" in repr(result)
+    valley = mixing(mala("(x y - 1)^2", step_size=0.3, pairs=128), "x")
+    assert [doubt.kind for doubt in valley.doubts] == ["no equilibrium"]
+
+
+def test_a_start_in_a_basin_of_no_weight():
+    result = quick(line("x^2/2 - 600 exp(-1e4 (x - 30)^2)", step_size=0.3, pairs=128), "x")
+    assert "x = 30 holds roughly 100%" in repr(result)
+
+
+def test_only_an_adjusted_chain_feels_a_jump():
+    scenario = line("x^2/2 + abs(x)/x", step_size=0.3)
+    assert [doubt.kind for doubt in quick(scenario.replace(sampler="euler")).doubts] == ["jumps"]
+    found = quick(scenario, "x").expectation
+    exact = -math.tanh(1) * math.sqrt(2 / math.pi)
+    assert abs(found.estimate.value - exact) < 3.5 * found.standard_error
 
 
 def test_a_longer_lag_finds_a_light_basin():

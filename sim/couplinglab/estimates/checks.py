@@ -19,12 +19,20 @@ from couplinglab.estimates.bands import standard_error
 from couplinglab.estimates.doubts import Doubt
 from couplinglab.estimates.following import Followed
 from couplinglab.estimates.holds import STUCK, held_for
-from couplinglab.estimates.lagged import LAGS, longest_lag, read_observable, step_of
+from couplinglab.estimates.lagged import (
+    LAGS,
+    has_no_equilibrium,
+    longest_lag,
+    read_observable,
+    step_of,
+)
 from couplinglab.estimates.meetings import MOST_CENSORED
 from couplinglab.estimates.outposts import TAILS, Outposts, basins_of, in_basins, in_tails
 from couplinglab.estimates.pilot import FROZEN, Allowance, pilot
 from couplinglab.estimates.probe import Probe
 from couplinglab.formulas.parser import Formula
+from couplinglab.potentials.jumps import jump_phrase
+from couplinglab.samplers.langevin import Euler, Langevin
 
 # The bias allowed, in standard errors. At 0.4 a 95% interval still covers 93% of the time.
 _MOST_BIAS = 0.3
@@ -39,11 +47,21 @@ def review(done: Followed, allowance: Allowance, mends: int) -> tuple[tuple[Doub
 
     `mends` is how often its lag has been lengthened already.
     """
+    found, lag = _reviewed(done, allowance, mends)
+    # Whatever else went wrong then follows from that.
+    is_improper = found and has_no_equilibrium(done.scenario)
+    return ((doubts.NO_EQUILIBRIUM,), 0.0) if is_improper else (found, lag)
+
+
+def _reviewed(done: Followed, allowance: Allowance, mends: int) -> tuple[tuple[Doubt, ...], float]:
     scenario, meetings = done.scenario, done.meetings
     if meetings.diverged:
         return (doubts.blew_up(scenario, meetings),), 0.0
     if done.acceptance < FROZEN:
         return (doubts.frozen(done.acceptance),), 0.0
+    is_unadjusted = isinstance(scenario.process, Euler | Langevin)
+    if is_unadjusted and (where := jump_phrase(scenario.potential, scenario.dimension)):
+        return (doubts.jumps(where),), 0.0
     found = [doubts.censored(scenario, meetings)] if meetings.censored else []
     longest = longest_lag(scenario, allowance.pilot) if mends < _MOST_MENDS else 0.0
     if meetings.censored > MOST_CENSORED * meetings.pairs and longest > 2 * meetings.lag:
@@ -127,7 +145,7 @@ class _Check:
             if excess.sum() <= 1:
                 return [], 0.0
         doubt, first = self._blame(outposts, masses, excess, horizon), excess.sum()
-        time = horizon
+        time, longest = horizon, 0.0 if has_no_equilibrium(scenario) else longest
         while longest > 1.5 * meetings.lag and time < _MIDDLE * longest:
             time = min(1.5 * time, _MIDDLE * longest)
             left = self._excess(probe, time)[1].sum()
@@ -155,7 +173,7 @@ class _Check:
             worst = np.where(in_a_basin, 0.0, excess).argmax()
             # Rays and parallels can both run through what was missed.
             share = max(map(np.sum, np.array_split(masses[~in_a_basin], 2)))
-            return doubts.unreached(self.done.scenario, outposts.points[worst], share, time)
+            return doubts.unreached(outposts.points[worst], share, time)
         homes = np.bincount(outposts.homes[in_a_basin], excess[in_a_basin])
         basin = basins_of(self.done.scenario)[homes.argmax()]
         width = float(np.linalg.norm(basin.axes, axis=1).min())

@@ -26,6 +26,7 @@ class Doubt:
 
 
 UNCHECKED = Doubt("unchecked", "The pairs are still running, and will then be checked.", "")
+NO_EQUILIBRIUM = Doubt("no equilibrium", NOT_CONFINING, "Add a term that grows, such as a prior.")
 
 
 def _percent(share: float) -> str:
@@ -44,6 +45,11 @@ def blew_up(scenario: Scenario, meetings: Meetings) -> Doubt:
     remedy = "Take shorter steps, or use MALA." if "step_size" in scenario.keys else "Try MALA."
     cause = f"{meetings.diverged:,} of {meetings.pairs:,} pairs blew up or left U's domain."
     return Doubt("blew up", cause, problem or remedy)
+
+
+def jumps(where: str) -> Doubt:
+    cause = f"{where}, and an unadjusted chain feels only slopes."
+    return Doubt("jumps", cause, "Use MALA, or smooth the jump with tanh.")
 
 
 def frozen(acceptance: float) -> Doubt:
@@ -83,9 +89,7 @@ def missed_basin(centre: Floats, width: float, share: float, time: float) -> Dou
     )
 
 
-def unreached(scenario: Scenario, point: Floats, share: float, time: float) -> Doubt:
-    if problem_with(scenario.potential, scenario.dimension) == NOT_CONFINING:
-        return Doubt("unreached", NOT_CONFINING, "Add a term that grows, such as a proper prior.")
+def unreached(point: Floats, share: float, time: float) -> Doubt:
     return Doubt(
         "unreached",
         f"Roughly {_percent(share)} of the target lies where the chains hardly go, as at"

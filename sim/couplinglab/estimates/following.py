@@ -15,7 +15,14 @@ from couplinglab.engine.run import batches
 from couplinglab.engine.tasks import Arrays, Task, Tasks
 from couplinglab.errors import InputError, quoted
 from couplinglab.estimates.holds import Holds
-from couplinglab.estimates.lagged import LAGS, LaggedRun, longest_lag, read_observable, step_of
+from couplinglab.estimates.lagged import (
+    LAGS,
+    LaggedRun,
+    has_no_equilibrium,
+    longest_lag,
+    read_observable,
+    step_of,
+)
 from couplinglab.estimates.meetings import MOST_CENSORED, Meetings
 from couplinglab.estimates.pilot import Allowance
 
@@ -88,7 +95,8 @@ def follow_all(
             yield _gathered(scenario, observable, parts) if is_new else None
     whole = _gathered(scenario, observable, parts)
     meetings, block = whole.meetings, scenario.process.block(scenario)
-    if not meetings.diverged and meetings.censored <= max(2 * MOST_CENSORED * meetings.pairs, 2):
+    are_few = 0 < meetings.censored <= max(2 * MOST_CENSORED * meetings.pairs, 2)
+    if are_few and not meetings.diverged and not has_no_equilibrium(scenario):
         # A pair's path depends on its number alone, so a block can be run again by itself.
         patience = max(patience, LAGS * longest_lag(scenario, allowance.pilot))
         firsts = np.unique(np.flatnonzero(~meetings.met) // block * block).tolist()

@@ -12,6 +12,7 @@ from couplinglab.arrays import Floats
 from couplinglab.errors import InputError, quoted
 from couplinglab.estimates.meetings import Meetings
 from couplinglab.formulas.parser import Formula, parse
+from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
 from couplinglab.potentials.python import PythonPotential
 from couplinglab.samplers.base import SAMPLERS, LaggedEnsemble, Segment
 from couplinglab.samplers.langevin import SteppedSampler
@@ -35,6 +36,11 @@ def check_lag(scenario: Scenario) -> None:
         raise InputError(
             f"sampler = '{scenario.sampler}' has no lagged coupling. Allowed: {', '.join(able)}."
         )
+
+
+def has_no_equilibrium(scenario: Scenario) -> bool:
+    """This takes longer than a small run, so it is asked only once a run is in trouble."""
+    return problem_with(scenario.potential, scenario.dimension) == NOT_CONFINING
 
 
 def read_observable(text: str, dimension: int) -> Formula:

@@ -12,6 +12,7 @@ from couplinglab.estimates.lagged import (
     LAGS,
     LaggedRun,
     check_lag,
+    has_no_equilibrium,
     longest_lag,
     step_of,
     with_lag,
@@ -98,6 +99,8 @@ def pilot(scenario: Scenario, limit: float) -> tuple[float, bool]:
                 break
         patience = 1 if run.acceptance < FROZEN else 3
         if meetings.diverged or (unmet > 0.95 and attempt >= patience) or lag >= longest:
+            break
+        if attempt >= 2 and has_no_equilibrium(scenario):
             break
         # As far as an exponential tail would need.
         growth = math.log(0.025) / math.log(min(unmet, 0.99)) if unmet > 0.05 else 4.0

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _MOST_BASINS, _NEGLIGIBLE = 16, 1e-9
 _SCATTERED, _MOST_AXES, _DESCENT_STEPS = 48, 32, 100
 _ALONG_A_LINE = np.geomspace(1e-6, 1e4, 128)
 _WIDTHS = np.geomspace(1e-9, 1e7, 54)
+_ON_THE_WAY = np.array([0.01, 0.04, 0.12, 0.3, 0.5, 0.7, 0.88, 0.96, 0.99])
 _POLYNOMIAL = ("add", "subtract", "multiply", "negate")
 
 
@@ -61,9 +63,14 @@ def _basins(potential: Potential, dimension: int, starts: bytes) -> tuple[Basin,
     telling = potential.telling_dimension(dimension)
     given = np.frombuffer(starts).reshape(-1, dimension)[:, :telling]
     with np.errstate(all="ignore"):
-        bottoms = _distinct(potential, *descend(potential, _far_and_wide(potential, given)))
+        points, energies = descend(potential, _far_and_wide(potential, given))
+        bottoms = _distinct(potential, points, energies)
         if len(bottoms) < 2:
             return ()
+        first = points[:1], energies[:1]
+        homes = [k for k, (x, _) in enumerate(bottoms) if _join(potential, x, *first)[0]]
+        if not homes:
+            bottoms.append((points[0], float(energies[0])))
         shapes = [_shape(potential, *bottom) for bottom in bottoms]
     log_masses = np.array(
         [
@@ -72,6 +79,9 @@ def _basins(potential: Potential, dimension: int, starts: bytes) -> tuple[Basin,
         ]
     )
     shares = np.exp(log_masses - np.logaddexp.reduce(log_masses))
+    # However light the first start's basin is, chains may never leave it.
+    home = homes[0] if homes else len(bottoms) - 1
+    shares[home] = max(shares[home], 2 * _NEGLIGIBLE)
     found = [
         Basin(np.pad(centre, (0, dimension - telling)), energy, *shape, float(share))
         for (centre, energy), shape, share in zip(bottoms, shapes, shares, strict=True)
@@ -153,15 +163,17 @@ def _distinct(potential: Potential, points: Floats, energies: Floats) -> list[tu
     order = order[np.isfinite(energies[order])]
     bottoms: list[tuple[Floats, float]] = []
     most = _MOST_BASINS if points.shape[1] <= 100 else 4
-    shares = np.array([0.01, 0.04, 0.12, 0.3, 0.5, 0.7, 0.88, 0.96, 0.99])[:, None, None]
     while len(order) and len(bottoms) < most:
         lowest, others = order[0], order[1:]
         bottoms.append((points[lowest], float(energies[lowest])))
-        if not len(others):
-            break
-        between = potential.evaluate(points[lowest] + shares * (points[others] - points[lowest]))[0]
-        order = others[~(between.max(axis=0) <= energies[others] + 0.1)]
+        order = others[~_join(potential, points[lowest], points[others], energies[others])]
     return bottoms
+
+
+def _join(potential: Potential, bottom: Floats, points: Floats, energies: Floats) -> Any:
+    """For each of `points`, whether the straight way down to `bottom` crosses no ridge."""
+    between = potential.evaluate(bottom + _ON_THE_WAY[:, None, None] * (points - bottom))[0]
+    return between.max(axis=0) <= energies + 0.1
 
 
 def _shape(potential: Potential, centre: Floats, energy: float) -> tuple[Floats, float]:

@@ -12,9 +12,9 @@ from couplinglab.engine.film import Film, Moment
 from couplinglab.engine.jit import LANES
 from couplinglab.errors import InputError
 from couplinglab.formulas.expression import in_order
-from couplinglab.formulas.jumps import a_jump
-from couplinglab.potentials.base import Potential, WrittenPotential
+from couplinglab.potentials.base import WrittenPotential
 from couplinglab.potentials.box import Box
+from couplinglab.potentials.jumps import jump_phrase
 from couplinglab.potentials.rays import has_ray
 from couplinglab.samplers.base import SAMPLERS, Sampler
 from couplinglab.samplers.velocity_draws import Law
@@ -49,24 +49,14 @@ def _rule(scenario: Scenario, patience: float, tolerance: float) -> Rule:
     )
 
 
-@lru_cache(maxsize=64)
-def _refuse_a_jump(potential: Potential, dimension: int) -> None:
-    if potential.is_built_in or not isinstance(potential, WrittenPotential):
-        return
-    # A sum has every kind of term within a few coordinates.
-    few = min(dimension, potential.least_dimension + 3)
-    if (place := a_jump(*potential.written_out(few), potential.constants(few))) is not None:
-        shown = ", ".join(f"{value + 0:.3g}" for value in place[:3].round(9))
-        raise InputError(
-            f"U jumps at x = ({shown}{', …' * (len(place) > 3)}), and a velocity-jump sampler feels"
-            " only slopes. Use mala, or smooth the jump with tanh."
-        )
-
-
 @lru_cache(maxsize=256)
 def pace(scenario: Scenario) -> float:
     """The bounds and proposals that one process needs per unit time, from a short trial."""
-    _refuse_a_jump(scenario.potential, scenario.dimension)
+    if jump := jump_phrase(scenario.potential, scenario.dimension):
+        raise InputError(
+            f"{jump}, and a velocity-jump sampler feels only slopes. Use mala, or smooth the jump"
+            " with tanh."
+        )
     trial = VelocityEnsemble(scenario, range(2), _rule(scenario, _TRIAL_TASKS, 0.0))
     trial.advance(np.array([_TRIAL_TIME - scenario.lag]))
     return max(trial.pace(), scenario.refresh_rate, 1.0)
