@@ -1,6 +1,7 @@
 """print the proven rate and its status"""
 
 import argparse
+import math
 
 from couplinglab_app import terminal
 
@@ -33,7 +34,7 @@ def main(arguments: argparse.Namespace) -> None:
         "meaning": result.reason,
         "other bound": wording.fallback_phrase(result),
         "best f's rate": f"{result.best_rate:.4g}" if result.best_rate else "",
-        "R0, R1": f"{result.R0:.4g}, {result.R1:.4g}",
+        "R0, R1": "" if math.isnan(result.R0) else f"{result.R0:.4g}, {result.R1:.4g}",
         "note": problem,
     }
     terminal.print_rows(rows)

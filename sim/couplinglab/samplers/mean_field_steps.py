@@ -124,21 +124,22 @@ def _move(h: float, d: int, points: Floats, wide: Floats, tile: int) -> Move:
 
 
 @inline
-def _evaluate(field: Field, swarms: Swarms, block: int, side: int) -> None:
-    points, energy = swarms.points[block, side], swarms.scratch[0]
-    d = points.shape[1] // LANES
-    for tile in range(len(points)):
-        evaluate_block(field, d, points[tile], swarms.wide[side, tile], energy, d)
-        lose_undefined(points[tile], energy)
+def _evaluate(field: Field, swarms: Swarms, block: int) -> None:
+    """Leave ∇U in the wide scratch, for the next step."""
+    points, energy = swarms.points[block], swarms.scratch[0]
+    d = points.shape[2] // LANES
+    for side in range(2):
+        for tile in range(points.shape[1]):
+            evaluate_block(field, d, points[side, tile], swarms.wide[side, tile], energy, d)
+            lose_undefined(points[side, tile], energy)
 
 
 @inline
-def _step(field: Field, rule: SwarmRule, swarms: Swarms, block: int, step: int) -> None:
+def _step(rule: SwarmRule, swarms: Swarms, block: int, step: int) -> None:
     points, streams = swarms.points[block], swarms.streams[block]
     wide, mirrors, scratch = swarms.wide, swarms.narrow, swarms.scratch
     h, tiles, d = rule.step, points.shape[1], points.shape[2] // LANES
     for side in range(2):
-        _evaluate(field, swarms, block, side)
         for row in range(d):
             _add_interaction(rule, row, points[side], wide[side], mirrors, scratch)
     for tile in range(tiles):
@@ -214,9 +215,9 @@ def advance_swarms(
     `distances` is (mark, system, particle) and `means` is (mark, X or Y, system, coordinate).
     """
     for block in range(len(swarms.points)):
+        _evaluate(field, swarms, block)
         for k in range(len(marks)):
             for now in range(marks[k - 1] if k else step, marks[k]):
-                _step(field, rule, swarms, block, now)
-            for side in range(2):
-                _evaluate(field, swarms, block, side)
+                _step(rule, swarms, block, now)
+                _evaluate(field, swarms, block)
             _record(rule, swarms, block, distances[k], means[k])
