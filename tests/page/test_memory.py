@@ -53,6 +53,15 @@ def test_the_formula_comes_back_with_its_shape_its_values_and_its_starts(me):
     assert me.channels["drafts"]["potential.formula"]["text"] == "x^2 +"
 
 
+def test_a_slow_browser_hears_of_a_refused_formula_as_well_as_the_one_that_runs(me):
+    me.change(formula="x^4").settle().reads = False
+    me.send("ping").turn().send("ping").turn()
+    typing(me, "potential.formula", "x^2 + (").reads = True
+    me.send("received").settle()
+    heard = {news["text"] for name, news in me.channels.items() if "potential.formula" in name}
+    assert heard == {"x^4", "x^2 + ("}
+
+
 def test_a_step_opens_as_it_was_left_until_it_is_reset(guest):
     me = guest(link="?lesson=contraction&step=8").settle()
     fresh = me.scenario

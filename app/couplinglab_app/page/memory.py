@@ -59,7 +59,7 @@ class Memory:
         names += [self.step_name(place.course, place.step)] if place.course else []
         for name in names:
             self.keep(name, [place.link])
-        self.shelve(self.work_in(place), place, gesture)
+        self.shelve(self.work_in(place), place, gesture, "shown")
 
     def step_name(self, course: str, index: int) -> str:
         """It changes with the step's scenario, so that a rewritten course is shown as written."""
@@ -89,8 +89,13 @@ class Memory:
             if key in values and all(values[key] != other.get(key) for other in others)
         }
 
-    def shelve(self, work: dict[str, str], place: Place, gesture: int = 0) -> None:
-        """Each text of `work` can be had again by typing it at `place`."""
+    def shelve(
+        self, work: dict[str, str], place: Place, gesture: int = 0, how: str = "made"
+    ) -> None:
+        """Each text of `work` can be had again by typing it at `place`.
+
+        A channel holds only its latest news, so what is "shown" has another than what is "made".
+        """
         for key in work.keys() & WORK_KEYS:
             entry = {"text": work[key], "link": place.link, "gesture": gesture}
-            self._put(f"work {key}", pack(entry))
+            self._put(f"{how} {key}", pack(entry))

@@ -113,7 +113,8 @@ class Dashboard {
       complaint: () => this.notice.show(data),
       drafts: () => [this.form, this.lesson.form].forEach((form) => form.showDrafts(data)),
       kept: () => place.kept.set(subject, data),
-      work: () => this.shelf.add(subject, data),
+      made: () => this.shelf.add(subject, data),
+      shown: () => this.shelf.add(subject, data),
       mathjax: () => loadMathJaxFrom(URL.createObjectURL(new Blob([data], { type: "text/javascript" }))),
       gallery: () => galleryMenu(root, this.server, data),
       download: () => {
