@@ -70,7 +70,8 @@ def test_a_regional_box_grows_to_hold_the_starts():
 
 @pytest.mark.parametrize("sampler", ["euler", "mala"])
 def test_moving_a_start_keeps_the_inequality(sampler):
-    scenario = Scenario(sampler=sampler, dimension=1)
+    # A step that no other test has left in a cache.
+    scenario = Scenario(sampler=sampler, dimension=1, step_size=0.0123)
     assert inequality_of(scenario.replace(x0=0.3)) is inequality_of(scenario)
 
 

@@ -125,7 +125,8 @@ def inequality_of(scenario: Scenario) -> Inequality | str:
     return _inequality(scenario.replace(f="optimal", handles=(), seed=1, pairs=1, duration=1.0))
 
 
-@lru_cache(maxsize=64)
+# An inequality can hold a table of tens of megabytes.
+@lru_cache(maxsize=16)
 def _inequality(scenario: Scenario) -> Inequality | str:
     # A rate within a box would be no bound for chains that are sure to leave it.
     if problem_with(scenario.potential, scenario.dimension) == NOT_CONFINING:

@@ -50,7 +50,7 @@ def starting_handles(certificate: Certificate) -> Handles:
     return tidy(next(proving, best) if wanted > 0 else sampled)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def optimised_handles(proof: Inequality) -> Floats:
     """COUNT handles, placed and raised to make the least local rate as large as possible."""
     from scipy.optimize import minimize
