@@ -23,6 +23,12 @@ def test_the_refresh_rate_suits_the_sampler_and_not_the_coupling():
     assert advice(BPS, "refresh_rate", rates, objective="mixing").recommended >= 2
 
 
+def test_the_burn_in_decides_where_the_cost_is_level():
+    # Slow particles cap the gap at the refresh rate, which samples of x hardly show.
+    sweep = advice(BPS.replace(dimension=2, pairs=512), "refresh_rate", [0.04, 0.08, 0.16, 0.32])
+    assert sweep.recommended == 0.32
+
+
 def test_effective_samples_need_no_meetings():
     sweep = advice(BPS.replace(coupling="synchronous"), "refresh_rate", [0.5, 8], objective="ess")
     assert sweep.recommended == 0.5 and "does not bound its burn-in" in sweep.recommendation.reason

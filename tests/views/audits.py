@@ -358,6 +358,9 @@ AUDITS = {
         "Use step_size = #:": lambda p, h: near(p.layers(0, "recommended")[0].x[0], h),
         "Use refresh_rate = #:": lambda p, rate: near(p.layers(0, "recommended")[0].x[0], rate),
         "# gradient evaluations, the fewest": _is_cheapest,
+        "# gradient evaluations, within 10% of the fewest": lambda p, cost: (
+            near(p.y(0, "recommended")[0], cost) and cost < 1.11 * np.nanmin(p.y(0, kind=Points))
+        ),
         "bias is within # (here #)": lambda p, most, bias: (
             bias <= most and abs(p.stat("bias") - bias) < 1e-3
         ),

@@ -170,7 +170,8 @@ def mixing_gradually(
         if not longer:
             yield _result(done, doubts, mended, 1.0)
             return
-        mended = mended or f"A lag of {done.meetings.lag:g} was too short. {doubts[0].cause}"
+        cause = doubts[0].cause[0].lower() + doubts[0].cause[1:]
+        mended = mended or f"A lag of {done.meetings.lag:g} was too short: {cause}"
         run = allowance.lengthened(run, longer)
 
 

@@ -19,6 +19,8 @@ from couplinglab.tuning.point import Point, phrase
 _MOST_STUCK, _SOME_STUCK = 0.05, 0.003
 # However wide its interval, a point this much dearer than the best is not as good.
 _CLOSE = 1.3
+# Among costs of a sample that are within this factor of the least, the burn-in decides.
+_TIED = 1.1
 
 
 class Goal(Settings):
@@ -110,7 +112,12 @@ def recommend(points: Sequence[Point], axes: Sequence[Axis], goal: Goal) -> Reco
     sound = [point for point in points if not goal.flaw(point)]
     if not sound:
         return Recommendation(None, _refusal(points, goal))
-    best = min(sound, key=lambda point: goal.cost(point).value)
+    best = cheapest = min(sound, key=lambda point: goal.cost(point).value)
+    if goal.objective == "worst-ess":
+        # That cost is often level down to rates so low that a slow particle stays slow for long.
+        tied = (p for p in sound if goal.cost(p).value <= _TIED * goal.cost(cheapest).value)
+        met = (point for point in tied if point.meetings.is_complete)
+        best = min(met, key=lambda point: point["mixing_gradients"].value, default=cheapest)
     least = goal.cost(best)
     # Censoring leaves no high edge, but the spread between pairs is still about the same.
     reach = least.high - least.value if math.isfinite(least.high) else least.value - least.low
@@ -123,14 +130,14 @@ def recommend(points: Sequence[Point], axes: Sequence[Axis], goal: Goal) -> Reco
 
     as_good = tuple(filter(is_as_good, sound))
     edges = tuple(a.key for a in axes if best.changes[a.key] in (a.values[0], a.values[-1]))
-    return Recommendation(best, _reason(best, edges, goal), as_good, edges)
+    return Recommendation(best, _reason(best, best is cheapest, edges, goal), as_good, edges)
 
 
 def count_phrase(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.10g}"
 
 
-def _reason(best: Point, edges: tuple[str, ...], goal: Goal) -> str:
+def _reason(best: Point, is_cheapest: bool, edges: tuple[str, ...], goal: Goal) -> str:
     cost = count_phrase(goal.cost(best).value)
     if goal.objective == "mixing":
         amount = f"at least {cost}" if best.meetings.censored else cost
@@ -146,7 +153,10 @@ def _reason(best: Point, edges: tuple[str, ...], goal: Goal) -> str:
             f" (here {best['bias'].value:.1%})"
         )
     edge = f"; it is at the edge of the range of {' and '.join(edges)}, so look beyond it"
-    use = f"Use {phrase(best.changes)}: {merit}, the fewest of {rivals}{edge if edges else ''}."
+    rank = f"the fewest of {rivals}"
+    if not is_cheapest:
+        rank = f"within {_TIED - 1:.0%} of {rank}, and of those it settles soonest"
+    use = f"Use {phrase(best.changes)}: {merit}, {rank}{edge if edges else ''}."
     notes = [use] if goal.objective == "mixing" else [use, _burn_in(best)]
     if best.stuck_share > _SOME_STUCK:
         notes.append(

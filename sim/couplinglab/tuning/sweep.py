@@ -169,6 +169,9 @@ class _Rounds:
                 # A cost from few pairs is noisy, so an end that is nearly the best is no end yet.
                 before, least = least, self.goal.cost(best).value
                 ends = [p for p in (lowest, sweep.points[-1]) if self._cost(p) < 1.2 * least]
+                # Where it is level, the burn-in has chosen, and that only grows at lower rates.
+                if self.goal.objective == "worst-ess" and not sweep.recommendation.edges:
+                    return
                 if not ends or least > 0.95 * before:
                     return
                 best = min(ends, key=self._cost)
