@@ -352,7 +352,8 @@ AUDITS = {
         "ake shorter steps": lambda p: p.scenario.potential.is_built_in,
         "U does not confine": lambda p: not p.frame.actions,
         "The basin at": lambda p: p.scenario.potential.barrier > 5,
-        **dict.fromkeys(["Try longer steps", "works longer than a view"]),
+        "A lag of # was too short": lambda p, lag: lag < p.layers(1, "lag L")[0].at,
+        **dict.fromkeys(["Try longer steps", "works longer than a view", "Add a term that grows"]),
     },
     "tune": {
         "Use step_size = #:": lambda p, h: near(p.layers(0, "recommended")[0].x[0], h),
