@@ -143,8 +143,9 @@ def rows() -> Iterator[Row]:
         "files": ([Scenario(duration=12, pairs=2048, seed=k) for k in range(5)], SECONDS_OF_FILES),
         "films": ([heaviest({}, pairs=128)] * 5, SECONDS_OF_FILMS),
     }
-    script = "n => probes.response(() => probes.set('Barrier B slider', n, 'input'), false)"
-    notches, times, loads, files = itertools.cycle(range(40, 200)), [], [], set()
+    script = "barrier => probes.response(() => couplingLab.server.change({barrier}), false)"
+    # No value comes twice, so no answer is one that was kept.
+    barriers, times, loads, files = itertools.count(1.001, 0.013), [], [], set()
 
     with shared_server() as server, chromium() as browser:
         tab, gauges = probed_tab(browser, server.presenter_address), Gauges(server.process.pid)
@@ -153,7 +154,7 @@ def rows() -> Iterator[Row]:
             acting, last = asyncio.run_coroutine_threadsafe(act, loop), time.monotonic() + seconds
             # The presenter's own work must not be mistaken for the visitors' when they have left.
             while time.monotonic() < last - 3 and not acting.done():
-                times += tab.page.evaluate(script, next(notches))
+                times += tab.page.evaluate(script, next(barriers))
                 tab.page.wait_for_timeout(1000 * max(1 - times[-1], 0))
             files.update(*(hog.files for hog in acting.result()))
             time.sleep(1)

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from couplinglab.arrays import Floats
+from couplinglab.engine.scheduler import pause
 from couplinglab.theory.chain import EulerInequality
 from couplinglab.theory.concave import LINEAR, Concave, integral
 from couplinglab.theory.inequality import SMALLEST_RATE, Inequality
@@ -92,6 +93,7 @@ def _straightest(chain: EulerInequality, best: Concave, rate: float) -> list[Con
     scale = units / (rate * (best(radii) + chain.jump))[:, None]
     found = []
     for share in _SHARES:
+        pause()
         rows = (share * rate * sizes - losses) * scale
         aim = -np.eye(len(pieces))[0]
         solved = linprog(aim, rows, np.zeros(len(rows)), units[None], [1.0])
