@@ -56,6 +56,9 @@ class Hog(Visitor):
         async with self._turn:
             await super().tell(command, **values)
 
+    # It does not wait for its film.
+    ask = tell
+
     async def hold_keys(self, scenario: Scenario) -> None:
         """S near the end of the run, and then N."""
         for self.presses in itertools.count():

@@ -24,10 +24,26 @@ def solver() -> Any:
     os.environ.update(dict.fromkeys(ours, "1"))
     try:
         import ot
+    except ImportError:
+        return by_linear_programme
     finally:
         for switch in ours:
             os.environ.pop(switch, None)
     return ot.emd2
+
+
+def by_linear_programme(supply: Floats, demand: Floats, costs: Floats) -> float:
+    """The same, but slower, for a Python for which POT has no wheels."""
+    from scipy import sparse
+    from scipy.optimize import linprog
+
+    m, n = costs.shape
+    sums = sparse.kron(sparse.eye(m), np.ones(n)), sparse.kron(np.ones(m), sparse.eye(n))
+    # One of the sums follows from the others, and rounding would set it against them.
+    rows, masses = sparse.vstack(sums).tocsr()[:-1], np.append(supply, demand)[:-1]
+    unit, exact = costs.max(), {"primal_feasibility_tolerance": 1e-10, "presolve": False}
+    solved = linprog(costs.ravel() / unit, A_eq=rows, b_eq=masses, options=exact)
+    return unit * solved.fun if solved.success else np.nan
 
 
 def rho_between(nodes: Floats, f: Concave, metric: Metric) -> Floats:
