@@ -20,6 +20,8 @@ MAX_MESSAGE_BYTES = 2_000_000
 MAX_UNREAD_MESSAGES, MAX_UNREAD_BYTES = 100, 3 * MAX_MESSAGE_BYTES
 # A visitor's messages get this share of the event loop's time, after a first burst of seconds.
 _LOOP_SHARE, _LOOP_BURST = 0.08, 0.4
+# The seconds that Bokeh takes over a fragment, roughly.
+_READING, _READING_A_BYTE = 1e-4, 1e-7
 _FRAGMENTS_A_MESSAGE = 3
 _POLICY_VIOLATION = 1008
 _log = logging.getLogger("couplinglab")
@@ -40,10 +42,13 @@ class Allowance:
 
 
 class Doors:
-    """`is_paced(document)` says whether that tab must leave time for others."""
+    """`owed(document)` is the time that a tab's commands have taken since it was last asked.
 
-    def __init__(self, origins: set[str], is_paced: Callable[[Any], bool]) -> None:
-        self.origins, self.is_paced = origins, is_paced
+    It is None for a tab that need not leave time for others.
+    """
+
+    def __init__(self, origins: set[str], owed: Callable[[Any], float | None]) -> None:
+        self.origins, self.owed = origins, owed
         self.tabs: Counter[str] = Counter()
         self._openings: dict[str, Allowance] = {}
 
@@ -138,16 +143,12 @@ class _Socket(WSHandler):
 
     async def _read(self) -> None:
         while self._unread:
-            began = time.thread_time()
-            await super().on_message(self._unread.popleft())
-            if self._is_in and self.connection and self.doors.is_paced(self._document):
-                self._loop_time.spend(time.thread_time() - began)
-                if self._loop_time.left < 0:
-                    await asyncio.sleep(-self._loop_time.left / _LOOP_SHARE)
-
-    @property
-    def _document(self) -> Any:
-        return self.connection.session.document
+            fragment = self._unread.popleft()
+            await super().on_message(fragment)
+            session = self._is_in and self.connection and self.connection.session
+            if session and (owed := self.doors.owed(session.document)) is not None:
+                self._loop_time.spend(owed + _READING + _READING_A_BYTE * len(fragment))
+                await asyncio.sleep(max(-self._loop_time.left / _LOOP_SHARE, 0))
 
     def _throw_out(self) -> None:
         reason = (

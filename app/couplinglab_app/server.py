@@ -152,11 +152,13 @@ def serve(site: Site, hosting: Hosting, open_browser: bool) -> None:
         document.on_event("connection_lost", lambda _: dashboard.leave())
         return dashboard
 
-    def is_paced(document: Any) -> bool:
-        visit = dashboards[id(document)].visit
-        return site.shared and not (visit and visit.seat.presenter)
+    def owed(document: Any) -> float | None:
+        dashboard = dashboards[id(document)]
+        seconds, dashboard.busy_seconds = dashboard.busy_seconds, 0.0
+        is_presenter = dashboard.visit and dashboard.visit.seat.presenter
+        return seconds if site.shared and not is_presenter else None
 
-    with Doors(hosting.allowed_names(), is_paced).fitted():
+    with Doors(hosting.allowed_names(), owed).fitted():
         server = _bind(hosting, page)
     # Bokeh's own option insists on a port. A bare name allows any, as a container's mapping needs.
     server._tornado.websocket_origins.update(hosting.allowed_names())

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 from functools import cache
 from typing import Any, ClassVar
 
@@ -48,13 +49,17 @@ class Dashboard(JSComponent):
         self._site, self._room = site, room
         # A visit needs the event loop, which may not run until the page first speaks.
         self.visit: Visit | None = None
+        # The processor time of its commands.
+        self.busy_seconds = 0.0
 
     def _handle_msg(self, message: Any) -> None:
         self.visit = self.visit or Visit(self._site, self._room, self._send_msg)
+        began = time.thread_time()
         try:
             self.visit.handle(message)
         except Exception:
             logging.getLogger("couplinglab").exception("A command failed")
+        self.busy_seconds += time.thread_time() - began
 
     def leave(self) -> None:
         """Drop all the work for this tab."""
