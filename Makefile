@@ -20,7 +20,7 @@ test: .venv/installed-test
 # make test-library PYTHON=python3.15
 test-library:
 	$(PYTHON) -m venv --clear $(OTHER)
-	$(OTHER)/bin/python -m pip install --quiet -e ".[dask]" hypothesis playwright pytest pytest-xdist sympy
+	$(OTHER)/bin/python -m pip install --quiet -e ".[dask,examples]" hypothesis playwright pytest pytest-xdist sympy
 	$(OTHER)/bin/couplinglab compile
 	OPENBLAS_NUM_THREADS=1 $(OTHER)/bin/pytest -n 2 --dist loadfile --ignore tests/browser --ignore tests/test_docs.py
 
