@@ -27,6 +27,15 @@ function columns(shape) {
   return { image: [Bokeh.require("core/util/ndarray").ndarray(shape.cells, { dtype: "uint8", shape: shape.size })] };
 }
 
+const ruler = document.createElement("canvas").getContext("2d");
+
+// A label that is longer than its axis gets smaller type, within reason.
+function sizeToFit(label, room, size, font) {
+  ruler.font = `${size}px ${font}`;
+  const share = room / ruler.measureText(label).width;
+  return share < 1 ? Math.floor(size * Math.max(share, 0.7)) : size;
+}
+
 function legendEntry(shape) {
   if (shape.kind === "image") {
     const ramp = el("i.ramp", { style: `background: linear-gradient(90deg, ${shape.palette})` });
@@ -138,6 +147,7 @@ export class ChartView {
       for (const [name, room] of [["x", width / 55], ["y", height / 30]]) {
         this.axes[name].ticker.desired_num_ticks = clamp(Math.floor(room / this.look.scale), 3, 5);
       }
+      this.axes.y.axis_label_text_font_size = `${sizeToFit(this.drawn.y.label, height + 12, 12 * this.look.scale, this.look.font)}px`;
       this.onLayout();
     };
     this.view.repainted.connect(painted);
