@@ -14,8 +14,8 @@ import numpy as np
 from benchmarks.langevin_peers import PEERS
 from benchmarks.rows import Row, best_seconds
 from couplinglab import Scenario, simulate
-from couplinglab.engine.jit import FLAGS, LANES, aligned_zeros
-from couplinglab.engine.streams import fill_exponentials, fill_normals, seeded_streams
+from couplinglab.compiled.jit import FLAGS, LANES, aligned_zeros
+from couplinglab.compiled.streams import fill_exponentials, fill_normals, seeded_streams
 
 CASES = list(product(("euler", "mala"), (1, 2, 10, 100)))
 PAIRS = {1: 65536, 2: 32768, 10: 8192, 100: 1024}

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from couplinglab_app import gallery
 from couplinglab_app.lessons import Step
+from couplinglab_app.page import gallery
 from couplinglab_app.page.store import Place
 from tests.browser.driver import TWO_FRAMES, Server, Tab, chromium
 

@@ -39,7 +39,7 @@ def test_the_samples_run(page, tmp_path, monkeypatch):
         assert hosting.allowed_names()
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("couplinglab_app.server.serve", check_instead_of_listening)
+    monkeypatch.setattr("couplinglab_app.hosting.server.serve", check_instead_of_listening)
     monkeypatch.setattr("signal.signal", lambda *_: None)
     text, program = page.read_text(encoding="utf-8"), ""
     for language, code in re.findall(r"^```(\w*)\n(.*?)^```", text, re.S | re.M):

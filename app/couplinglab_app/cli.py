@@ -8,8 +8,9 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 
-from couplinglab_app import commands, terminal
-from couplinglab_app.signals import TERMINATED, ending_on_signals
+from couplinglab_app import commands
+from couplinglab_app.commands import terminal
+from couplinglab_app.commands.signals import TERMINATED, ending_on_signals
 
 # The status of a program that a closed pipe has ended.
 _PIPE_CLOSED = 141
@@ -73,7 +74,7 @@ def _run(words: list[str]) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with ending_on_signals(arguments.terminated):
         from couplinglab import InputError
-        from couplinglab.engine.scheduler import limited_to
+        from couplinglab.scheduling.scheduler import limited_to
 
         try:
             with limited_to(arguments.threads):

@@ -11,15 +11,18 @@ from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
 from benchmarks.crowd import Visitor
-from couplinglab_app import doors
-from couplinglab_app.server import Hosting
+from couplinglab_app.hosting import doors
+from couplinglab_app.hosting.server import Hosting
 from tests.browser.driver import Server, free_port
 
 # A server that takes three tabs and counts its tasks.
 SMALL = """
 import sys
-from couplinglab.engine.scheduler import tasks_under_way
-from couplinglab_app import cli, doors, precompile, server
+from couplinglab.scheduling.scheduler import tasks_under_way
+from couplinglab_app.hosting import doors
+from couplinglab_app.hosting import precompile
+from couplinglab_app.hosting import server
+from couplinglab_app import cli
 doors.MAX_TABS, precompile.in_background = 3, lambda: None
 server._Health.get = lambda self: self.write(str(tasks_under_way()))
 sys.exit(cli.main())

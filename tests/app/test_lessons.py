@@ -1,10 +1,10 @@
 import pytest
 
 from couplinglab import InputError, Scenario
-from couplinglab_app import gallery
 from couplinglab_app.lessons import broken_claims, course_from_toml, filled, step_as_toml
-from couplinglab_app.markup import to_html
+from couplinglab_app.page import gallery
 from couplinglab_app.page.store import Place
+from couplinglab_app.words.markup import to_html
 
 
 def test_saved_steps_pasted_together_are_a_course():

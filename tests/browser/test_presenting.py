@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from couplinglab import Scenario
-from couplinglab_app import gallery
 from couplinglab_app.lessons import course_from_toml
+from couplinglab_app.page import gallery
 
 UNLABELLED = """() => [...couplingLab.root.querySelectorAll("button, input, select")]
   .filter((node) => node.offsetParent)

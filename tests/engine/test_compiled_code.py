@@ -9,15 +9,15 @@ import psutil
 import pytest
 
 from couplinglab import Scenario, simulate
-from couplinglab.engine import foundry, jit, kernel_cache
-from couplinglab.engine.field import SIGNATURE
-from couplinglab.engine.scheduler import Errand
+from couplinglab.compiled import foundry, jit, kernel_cache
+from couplinglab.compiled.field import SIGNATURE
 from couplinglab.formulas import codegen, enclosures
+from couplinglab.scheduling.scheduler import Errand
 
 SCRIPT = """
 import numpy as np
 from couplinglab import Scenario
-from couplinglab.engine.field import evaluate_points
+from couplinglab.compiled.field import evaluate_points
 print(Scenario(potential="quartic").potential.evaluate(np.array([2.0, 1.0]))[0])
 print(len(evaluate_points.stats.cache_hits))
 """

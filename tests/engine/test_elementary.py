@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from couplinglab.engine import elementary
+from couplinglab.compiled import elementary
 
 random = np.random.default_rng(1)
 EDGES = [0.0, 5e-324, 1e-310, 1e-300, 1e-20, 0.5, 1.0, 20.0, 709.7, 711.0, 745.0, 1e3, np.nan]

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from couplinglab import Scenario, mixing, simulate
-from couplinglab.engine import scheduler, slices
-from couplinglab.engine.scheduler import Errand, limited_to, pause, tasks_under_way
 from couplinglab.samplers.base import SAMPLERS
+from couplinglab.scheduling import scheduler, slices
+from couplinglab.scheduling.scheduler import Errand, limited_to, pause, tasks_under_way
 
 
 def until(condition):

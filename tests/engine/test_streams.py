@@ -2,8 +2,8 @@ import numba
 import numpy as np
 from scipy import stats
 
-from couplinglab.engine.jit import LANES
-from couplinglab.engine.streams import (
+from couplinglab.compiled.jit import LANES
+from couplinglab.compiled.streams import (
     draw_normals,
     exponential,
     next_word,

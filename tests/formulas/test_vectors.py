@@ -7,7 +7,7 @@ from scipy import integrate
 from scipy.special import logsumexp
 
 from couplinglab import InputError, Scenario, simulate
-from couplinglab.engine import jit
+from couplinglab.compiled import jit
 from couplinglab.formulas.parser import parse
 from couplinglab.formulas.vocabulary import FormulaError
 from couplinglab.potentials.typed import Typed

@@ -8,8 +8,8 @@ from couplinglab import InputError, Scenario
 from couplinglab_app.cli import main
 from couplinglab_app.lessons import course_from_toml, step_as_toml, with_own_courses
 from couplinglab_app.lessons.faults import course_faults
-from couplinglab_app.markup import literal, to_html
 from couplinglab_app.page.site import VISITOR_BUDGET
+from couplinglab_app.words.markup import literal, to_html
 
 COURSE = """
 [[step]]

@@ -3,7 +3,7 @@ import threading
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from couplinglab.engine.scheduler import tasks_under_way
+from couplinglab.scheduling.scheduler import tasks_under_way
 from couplinglab_app.page import messages, visit
 
 WORDS = st.sampled_from(["", "x", "x0", "pairs", "seed", "metric.handles", "potential", "?", "//["])

@@ -38,7 +38,9 @@ def test_other_numbers_and_sliders_share_one_kernel():
 
 
 @pytest.mark.parametrize("text", ["exp(x)log(y)sin(x)", "tanh(x)^a + max(x, y)^1.5 + |x|/cosh(y)"])
-def test_the_loop_is_vectorised(text):
+def test_the_loop_is_vectorised(text, monkeypatch):
+    # Code that another process compiled cannot be inspected.
+    monkeypatch.setattr("couplinglab.compiled.jit._MOST_COMPILED_HERE", np.inf)
     potential = Typed(formula=text)
     symbols = tuple(map(symbol, potential.constants(2)))
     function, _ = field_function(potential.energy, 2, symbols, False)

@@ -9,8 +9,8 @@ from couplinglab import InputError, Scenario
 from couplinglab.tuning import sweep as sweep_module
 from couplinglab_app.charts.chart import Heat, Rule
 from couplinglab_app.cli import main
-from couplinglab_app.page.controls import option_fields
 from couplinglab_app.views.base import VIEWS
+from couplinglab_app.views.controls import option_fields
 
 SWEEP = ["tune", "--set", "sampler=mala", "--set", "pairs=256", "--set", "dimension=3"]
 SWEEP += ["--over", "step_size", "--values", "0.05,0.4,1.2"]
@@ -105,9 +105,9 @@ def test_an_interrupted_command_resumes(capsys, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch:
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(sweep_module, "trial", interrupted)
-        assert main(SWEEP) == 130
+        main(SWEEP)
     capsys.readouterr()
     assert main([*SWEEP, "--json"]) == 0
     output = capsys.readouterr()

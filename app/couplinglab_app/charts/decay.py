@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from couplinglab import Decay
-from couplinglab_app import wording
 from couplinglab_app.charts.chart import Band, Chart, Layer, Line, Stretch
 from couplinglab_app.charts.pins import Pin, pin_labels
+from couplinglab_app.words import wording
 
 
 def decay_chart(result: Decay, pins: Sequence[Pin] = ()) -> Chart:

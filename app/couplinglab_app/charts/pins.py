@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from couplinglab import Decay, Scenario
 from couplinglab.arrays import Floats
 from couplinglab_app.charts.chart import Colour
-from couplinglab_app.wording import differences
+from couplinglab_app.words.wording import differences
 
 COLOURS: tuple[Colour, ...] = ("b", "c", "d", "f")
 

@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from couplinglab_app import terminal
+from couplinglab_app.commands import terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab import certify
     from couplinglab.potentials.landscape import problem_with
-    from couplinglab_app import wording
+    from couplinglab_app.words import wording
 
     scenario = terminal.scenario_from(arguments)
     result = certify(scenario)

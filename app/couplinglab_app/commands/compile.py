@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from couplinglab_app import terminal
+from couplinglab_app.commands import terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from couplinglab.engine.kernel_cache import cache_folder
-    from couplinglab_app.precompile import compile_all
+    from couplinglab.compiled.kernel_cache import cache_folder
+    from couplinglab_app.hosting.precompile import compile_all
 
     if arguments.gently and hasattr(os, "nice"):
         os.nice(19)

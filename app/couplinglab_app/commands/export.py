@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from couplinglab_app import terminal
+from couplinglab_app.commands import terminal
 
 if TYPE_CHECKING:
     from couplinglab import Scenario
@@ -68,8 +68,8 @@ def main(arguments: argparse.Namespace) -> None:
 def _run(scenario: Scenario, arguments: argparse.Namespace) -> Subject:
     from couplinglab import decay
     from couplinglab.settings import read_number
+    from couplinglab_app.charts.stage import opening_pair
     from couplinglab_app.exports.subject import Subject
-    from couplinglab_app.stage import opening_pair
 
     pair = opening_pair(scenario)
     if arguments.pair is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from couplinglab_app import terminal
+from couplinglab_app.commands import terminal
 
 if TYPE_CHECKING:
     from couplinglab import Decay, Mixing, Scenario
@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab import decay
     from couplinglab.estimates.lagged import read_observable
-    from couplinglab_app.mixing_wording import mixing_rows
-    from couplinglab_app.wording import remarks
+    from couplinglab_app.words.mixing_wording import mixing_rows
+    from couplinglab_app.words.wording import remarks
 
     scenario = terminal.scenario_from(arguments)
     if arguments.observable is not None:
@@ -58,7 +58,7 @@ def _mixing(scenario: Scenario, arguments: argparse.Namespace) -> Mixing:
 
 
 def _mixing_values(mixing: Mixing, result: Decay) -> dict[str, Any]:
-    from couplinglab_app.mixing_wording import doubts_phrase
+    from couplinglab_app.words.mixing_wording import doubts_phrase
 
     values: dict[str, Any] = {"lag": mixing.lag, "censored": mixing.meetings.censored}
     values |= {"trusted": mixing.trusted, "doubts": list(map(str, mixing.doubts))}
@@ -92,7 +92,7 @@ def _values(result: Decay) -> dict[str, Any]:
 
 
 def _summary(result: Decay) -> dict[str, str]:
-    from couplinglab_app import wording
+    from couplinglab_app.words import wording
 
     recording, scenario = result.recording, result.recording.scenario
     low, high = (edge[-1] for edge in result.band)

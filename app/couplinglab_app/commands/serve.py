@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from couplinglab_app import terminal
+from couplinglab_app.commands import terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab import InputError
-    from couplinglab.engine.scheduler import Errand
+    from couplinglab.scheduling.scheduler import Errand
     from couplinglab.settings import read_number
-    from couplinglab_app import precompile
+    from couplinglab_app.hosting import precompile
     from couplinglab_app.lessons import with_own_courses
     from couplinglab_app.lessons.faults import course_faults
     from couplinglab_app.page.site import PAGE_BUDGET, VISITOR_BUDGET, Site
@@ -42,7 +42,7 @@ def main(arguments: argparse.Namespace) -> None:
     if precompile.is_cold():
         print("Compiling the kernels. This happens once, and takes some seconds…", file=sys.stderr)
 
-    from couplinglab_app.server import Hosting, serve
+    from couplinglab_app.hosting.server import Hosting, serve
 
     hosting = Hosting(
         arguments.host, arguments.port, arguments.public_url, tuple(arguments.allow_origin)

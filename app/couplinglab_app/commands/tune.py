@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from couplinglab_app import terminal
+from couplinglab_app.commands import terminal
 
 if TYPE_CHECKING:
     from couplinglab.tuning.result import Sweep
@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from couplinglab.engine.jit import cache_folder
+    from couplinglab.compiled.jit import cache_folder
     from couplinglab.engine.tasks import digest
     from couplinglab.tuning.sweep import tune_gradually
 
@@ -144,7 +144,7 @@ def _cell(value: float, low: float, high: float) -> str:
 
 
 def _print_summary(sweep: Sweep) -> None:
-    from couplinglab_app.mixing_wording import range_phrase
+    from couplinglab_app.words.mixing_wording import range_phrase
 
     shown = [name for name in _HEADINGS if name in sweep.points[0].measures]
     lines = [[*(axis.key for axis in sweep.axes), *map(_HEADINGS.__getitem__, shown)]]

@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 
 from couplinglab import InputError
-from couplinglab.engine.scheduler import holding, pause
+from couplinglab.scheduling.scheduler import holding, pause
 from couplinglab_app.exports.subject import Subject
 
 # Matplotlib keeps global state.

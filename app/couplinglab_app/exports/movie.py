@@ -14,8 +14,8 @@ import couplinglab_assets as assets
 from couplinglab import InputError
 from couplinglab.arrays import Floats
 from couplinglab.engine.film import Bond, Film
-from couplinglab.engine.scheduler import pause
-from couplinglab_app import stage
+from couplinglab.scheduling.scheduler import pause
+from couplinglab_app.charts import stage
 from couplinglab_app.exports.subject import Subject
 
 WIDTH, HEIGHT, FRAME_RATE, MOST_SECONDS = 600, 480, 20, 12.0

@@ -7,7 +7,7 @@ from couplinglab.engine.limits import Budget, check_starts
 from couplinglab_app.lessons.course import Course, Step
 from couplinglab_app.lessons.facts import Facts, facts_gradually
 from couplinglab_app.lessons.words import broken_claims, quoted_names, unknown_names
-from couplinglab_app.page.controls import control_groups
+from couplinglab_app.views.controls import control_groups
 
 
 def missing_controls(step: Step) -> list[str]:

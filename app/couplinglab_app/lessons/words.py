@@ -11,7 +11,7 @@ from couplinglab import InputError, Scenario
 from couplinglab.scenario.forms import flatten
 from couplinglab_app.lessons.course import MATH, PARTS, Conditions, Step, Words
 from couplinglab_app.lessons.facts import Facts
-from couplinglab_app.markup import PLACEHOLDER, literal, quote
+from couplinglab_app.words.markup import PLACEHOLDER, literal, quote
 
 # Another sample changes no step's meaning.
 _ALWAYS_FREE = ("seed", "pairs")

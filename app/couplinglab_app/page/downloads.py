@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from couplinglab import InputError
+from couplinglab_app.charts.wire import pack
 from couplinglab_app.exports import formats
 from couplinglab_app.exports.subject import Subject
 from couplinglab_app.lessons import step_as_toml
@@ -15,7 +16,6 @@ from couplinglab_app.page.jobs import Lane
 from couplinglab_app.page.memory import Memory
 from couplinglab_app.page.site import Site
 from couplinglab_app.page.store import Store
-from couplinglab_app.wire import pack
 
 MAX_STEPS = 200
 

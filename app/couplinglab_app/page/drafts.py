@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from couplinglab import InputError
-from couplinglab_app.wire import pack
+from couplinglab_app.charts.wire import pack
 
 MAX_DRAFTS = 8
 

@@ -7,11 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from couplinglab import Certificate, Decay, InputError, Recording, Scenario, simulate_gradually
-from couplinglab_app.markup import literal
+from couplinglab_app.charts.wire import fingerprint, pack
 from couplinglab_app.page import payloads
-from couplinglab_app.page.controls import control_groups, option_fields
 from couplinglab_app.views.base import VIEWS, Frame
-from couplinglab_app.wire import fingerprint, pack
+from couplinglab_app.views.controls import control_groups, option_fields
+from couplinglab_app.words.markup import literal
 
 if TYPE_CHECKING:
     from couplinglab_app.page.lab import Lab

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from couplinglab import InputError
-from couplinglab.engine.scheduler import Errand
+from couplinglab.scheduling.scheduler import Errand
 from couplinglab.settings import Settings
 
 Work = Callable[[], Iterator[Any]]

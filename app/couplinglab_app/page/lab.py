@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, Protocol
 import param
 
 from couplinglab import InputError
+from couplinglab_app.charts.stage import opening_pair
+from couplinglab_app.charts.wire import pack
 from couplinglab_app.page import feeds
 from couplinglab_app.page.drafts import Drafts
 from couplinglab_app.page.edits import with_drafts
@@ -17,8 +19,6 @@ from couplinglab_app.page.memory import Memory
 from couplinglab_app.page.pinboard import Pinboard
 from couplinglab_app.page.site import Site, TooManyPairs
 from couplinglab_app.page.store import Place, Store
-from couplinglab_app.stage import opening_pair
-from couplinglab_app.wire import pack
 
 
 class Listener(Protocol):

@@ -6,17 +6,17 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from couplinglab import InputError
+from couplinglab_app.charts.wire import pack
 from couplinglab_app.lessons.course import PARTS, Step, Words
 from couplinglab_app.lessons.facts import Facts, facts_gradually, lab_facts, view_facts
 from couplinglab_app.lessons.faults import step_faults
 from couplinglab_app.lessons.words import broken_claims, filled, holds, words_for
-from couplinglab_app.markup import literal, to_html
 from couplinglab_app.page import payloads
 from couplinglab_app.page.feeds import Feed
 from couplinglab_app.page.store import Place
 from couplinglab_app.views.base import Frame
-from couplinglab_app.wire import pack
-from couplinglab_app.wording import differences
+from couplinglab_app.words.markup import literal, to_html
+from couplinglab_app.words.wording import differences
 
 if TYPE_CHECKING:
     from couplinglab_app.page.lab import Lab

@@ -6,9 +6,9 @@ from typing import Any
 
 from couplinglab import InputError, Scenario
 from couplinglab.scenario.forms import flatten
+from couplinglab_app.charts.wire import fingerprint, pack
 from couplinglab_app.page.site import Site
 from couplinglab_app.page.store import Place
-from couplinglab_app.wire import fingerprint, pack
 
 MAX_UNDO, MAX_UNDO_CHARACTERS = 100, 100_000
 MAX_NAMES = 500

@@ -8,16 +8,17 @@ from typing import Any
 from couplinglab import Certificate, Decay, Recording, Scenario, certify, decay
 from couplinglab.settings import Settings
 from couplinglab.theory.handles import starting_handles
-from couplinglab_app import stage, wording
+from couplinglab_app.charts import stage
 from couplinglab_app.charts.chart import Chart
 from couplinglab_app.charts.decay import decay_chart
 from couplinglab_app.charts.for_page import describe, is_blank
 from couplinglab_app.charts.metric import metric_charts
 from couplinglab_app.charts.pins import Pin, pin_labels
+from couplinglab_app.charts.wire import fingerprint, pack
 from couplinglab_app.lessons.facts import lab_facts, share_of_best
-from couplinglab_app.markup import shown, to_html
 from couplinglab_app.views.base import VIEWS, Frame
-from couplinglab_app.wire import fingerprint, pack
+from couplinglab_app.words import wording
+from couplinglab_app.words.markup import shown, to_html
 
 # Redrawing a view more often than this would take the processor from the work that it shows.
 _REDRAW_SECONDS = 0.7

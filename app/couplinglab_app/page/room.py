@@ -7,10 +7,10 @@ from functools import cached_property
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
+from couplinglab_app.charts.wire import pack
 from couplinglab_app.page.lab import Lab
 from couplinglab_app.page.memory import Memory
 from couplinglab_app.page.site import Site
-from couplinglab_app.wire import pack
 
 if TYPE_CHECKING:
     from couplinglab_app.page.seat import Seat

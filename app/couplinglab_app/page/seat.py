@@ -4,6 +4,7 @@ from typing import Any
 
 from couplinglab import InputError, Scenario
 from couplinglab.scenario.links import read_link
+from couplinglab_app.charts.wire import pack
 from couplinglab_app.page.lab import Lab, Move, notice
 from couplinglab_app.page.memory import Memory
 from couplinglab_app.page.outbox import Outbox
@@ -11,7 +12,6 @@ from couplinglab_app.page.room import Room
 from couplinglab_app.page.site import Site
 from couplinglab_app.page.steering import Steering
 from couplinglab_app.page.store import Place
-from couplinglab_app.wire import pack
 
 # What a lab that has not spoken on these channels has to say.
 _BLANK_CHANNELS = {"lesson": "null", "notice": "null", "drafts": "{}"}

@@ -7,7 +7,8 @@ from typing import Any
 from bokeh.resources import Resources
 
 from couplinglab import InputError
-from couplinglab_app import gallery
+from couplinglab_app.charts.wire import pack
+from couplinglab_app.page import gallery
 from couplinglab_app.page.downloads import Downloads
 from couplinglab_app.page.lab import Lab, notice
 from couplinglab_app.page.messages import UNKNOWN, read_message, read_values
@@ -16,7 +17,6 @@ from couplinglab_app.page.room import Room
 from couplinglab_app.page.seat import Seat
 from couplinglab_app.page.site import Site
 from couplinglab_app.page.steering import Steering
-from couplinglab_app.wire import pack
 
 _STEERING_COMMANDS = [
     name for name, _ in inspect.getmembers(Steering, inspect.isfunction) if name[0] != "_"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from couplinglab_app.markup import PLACEHOLDER, quote
+from couplinglab_app.words.markup import PLACEHOLDER, quote
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """For the views that are worked out in one dimension."""
 
 from couplinglab import Scenario
-from couplinglab_app.markup import literal
 from couplinglab_app.views.base import Action, Frame
+from couplinglab_app.words.markup import literal
 
 _DOUBLE_WELL = Action(
     "Use the double well at h = 0.01",

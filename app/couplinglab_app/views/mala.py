@@ -14,10 +14,10 @@ from couplinglab.theory.exact import on_the_line
 from couplinglab.theory.mala import Split, rates_by_jump, split_of_change
 from couplinglab.theory.tabulated import TabulatedInequality
 from couplinglab_app.charts.chart import Chart, Layer, Line, Points, Rule
-from couplinglab_app.markup import literal
 from couplinglab_app.views.base import VIEWS, Action, Frame, NoOptions, View
 from couplinglab_app.views.claims import Claim, say
 from couplinglab_app.views.line_version import line_note
+from couplinglab_app.words.markup import literal
 
 _DIMENSIONS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 _JUMPS = np.geomspace(1e-4, 10, 41)

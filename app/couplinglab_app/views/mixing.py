@@ -12,10 +12,10 @@ from couplinglab.estimates.quadrature import exact_values
 from couplinglab.potentials.typed import read_formula
 from couplinglab.settings import Key, Settings
 from couplinglab_app.charts.mixing import mixing_charts
-from couplinglab_app.markup import literal
-from couplinglab_app.mixing_wording import doubts_phrase, estimate_phrase, mixing_time_phrase
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
-from couplinglab_app.wording import remedy
+from couplinglab_app.words.markup import literal
+from couplinglab_app.words.mixing_wording import doubts_phrase, estimate_phrase, mixing_time_phrase
+from couplinglab_app.words.wording import remedy
 
 _ALLOWANCE = Allowance(pilot=7e5, given=7e5, total=7e7)
 # The doubts that more work than a view's might remove.

@@ -11,7 +11,7 @@ from couplinglab.theory.anatomy import is_overdamped
 from couplinglab_app.charts.chart import Band, Bars, Chart, Colour, Dash, Layer, Line, Rule
 from couplinglab_app.views.base import VIEWS, Frame, View
 from couplinglab_app.views.claims import Claim, say
-from couplinglab_app.wording import meeting_phrase
+from couplinglab_app.words.wording import meeting_phrase
 
 # Each coupling's short name, colour and dash. Curves often coincide, and the dashes show both.
 STYLES: dict[str, tuple[str, Colour, Dash]] = {

@@ -23,9 +23,9 @@ from couplinglab.tuning.result import Sweep
 from couplinglab.tuning.sweep import tune_gradually
 from couplinglab.tuning.trial import Effort
 from couplinglab_app.charts.tuning import detail_charts, key_label, sweep_charts
-from couplinglab_app.markup import literal
-from couplinglab_app.mixing_wording import range_phrase
 from couplinglab_app.views.base import VIEWS, Action, Frame, Menus, View
+from couplinglab_app.words.markup import literal
+from couplinglab_app.words.mixing_wording import range_phrase
 
 _EFFORT = Effort(per_pair=1e5, per_pair_given=1e5, total=2.5e8, pairs=2048)
 # The effort does not know how dear a typed formula or a proof is, so the clock has the last word.

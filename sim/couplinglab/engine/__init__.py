@@ -1,1 +1,1 @@
-"""Random streams, blocks of pairs, threads and recording."""
+"""Running a scenario: batches of pairs, limits on work, and recording."""

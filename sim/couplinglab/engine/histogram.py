@@ -8,8 +8,8 @@ which makes a distance's bin and share a matter of reading its bits.
 import numpy as np
 
 from couplinglab.arrays import Floats, Integers
-from couplinglab.engine.elementary import bits_of
-from couplinglab.engine.jit import kernel
+from couplinglab.compiled.elementary import bits_of
+from couplinglab.compiled.jit import kernel
 
 # Octaves: one bin each from _LOWEST, 32 each from _FINE, and one each from _COARSE to _HIGHEST.
 _LOWEST, _FINE, _COARSE, _HIGHEST = -120, -12, 10, 40

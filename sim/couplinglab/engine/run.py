@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from couplinglab.engine.batches import Batch, Total, run_batch
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
 from couplinglab.engine.recording import Recording
-from couplinglab.engine.scheduler import Errand, finished_among
+from couplinglab.scheduling.scheduler import Errand, finished_among
 from couplinglab.settings import read_number
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from couplinglab.engine.scheduler import Errand, finished_among
 from couplinglab.errors import InputError
 from couplinglab.files import replacing
+from couplinglab.scheduling.scheduler import Errand, finished_among
 
 Arrays = dict[str, Any]
 # A function and its arguments. With a checkpoint it must return Arrays.

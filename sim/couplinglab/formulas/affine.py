@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from couplinglab.engine import elementary
-from couplinglab.engine.jit import inline
+from couplinglab.compiled import elementary
+from couplinglab.compiled.jit import inline
 
 Form = tuple[float, float, float]
 

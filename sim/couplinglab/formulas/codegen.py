@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from couplinglab.engine.field import SIGNATURE
-from couplinglab.engine.jit import LANES, generated_callback
+from couplinglab.compiled.field import SIGNATURE
+from couplinglab.compiled.jit import LANES, generated_callback
 from couplinglab.formulas.expression import OPERATIONS, Expression, derivatives, in_order
 from couplinglab.formulas.grammar import MAX_EXPONENT
 from couplinglab.formulas.loops import Dialect, cell_count, looped

@@ -16,8 +16,8 @@ from functools import lru_cache
 from textwrap import indent
 from typing import Any
 
-from couplinglab.engine.field import SIGNATURE
-from couplinglab.engine.jit import generated_callback
+from couplinglab.compiled.field import SIGNATURE
+from couplinglab.compiled.jit import generated_callback
 from couplinglab.formulas.codegen import IMPORTS, statements
 from couplinglab.formulas.expression import Expression, derivatives, in_order
 from couplinglab.formulas.loops import Dialect, looped

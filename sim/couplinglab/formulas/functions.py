@@ -10,8 +10,8 @@ import numba
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.field import SIGNATURE
-from couplinglab.engine.jit import FLAGS, LANES, callback
+from couplinglab.compiled.field import SIGNATURE
+from couplinglab.compiled.jit import FLAGS, LANES, callback
 from couplinglab.errors import InputError
 
 # Their functions are known by name. Numba has its own versions, and does not read their code.

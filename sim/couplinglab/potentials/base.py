@@ -9,8 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.field import LANES, Field, evaluate_points
-from couplinglab.engine.scheduler import pause
+from couplinglab.compiled.field import LANES, Field, evaluate_points
 from couplinglab.errors import InputError
 from couplinglab.formulas.codegen import field_function
 from couplinglab.formulas.cost import extra_updates
@@ -20,6 +19,7 @@ from couplinglab.formulas.parser import REST, Formula, in_coordinates, parse
 from couplinglab.formulas.structure import is_quadratic
 from couplinglab.formulas.sums import coordinate
 from couplinglab.registry import Registry, plain
+from couplinglab.scheduling.scheduler import pause
 from couplinglab.settings import Key, Settings, number
 
 _SLICE_UPDATES = 4e6

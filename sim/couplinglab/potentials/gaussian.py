@@ -7,8 +7,8 @@ import numpy as np
 import param
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.field import SIGNATURE, Field
-from couplinglab.engine.jit import LANES, callback
+from couplinglab.compiled.field import SIGNATURE, Field
+from couplinglab.compiled.jit import LANES, callback
 from couplinglab.potentials.base import POTENTIALS, Curvature, Potential, stiffness_key
 from couplinglab.settings import number
 

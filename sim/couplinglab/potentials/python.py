@@ -14,7 +14,7 @@ import param
 from numba.core import serialize
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.field import Field
+from couplinglab.compiled.field import Field
 from couplinglab.errors import InputError, quoted
 from couplinglab.formulas.functions import compile_field, fingerprint, ingredients
 from couplinglab.potentials.base import Curvature, Potential

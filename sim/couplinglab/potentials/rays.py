@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.field import SIGNATURE
-from couplinglab.engine.jit import callback
+from couplinglab.compiled.field import SIGNATURE
+from couplinglab.compiled.jit import callback
 from couplinglab.formulas import affine
 from couplinglab.formulas.enclosures import FORMS, POINT, ray_functions
 from couplinglab.formulas.expression import apply, substitute, symbol

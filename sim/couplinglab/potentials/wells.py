@@ -9,7 +9,7 @@ import numpy as np
 import param
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.field import Field
+from couplinglab.compiled.field import Field
 from couplinglab.formulas.codegen import sum_function
 from couplinglab.formulas.expression import symbol
 from couplinglab.formulas.parser import parse

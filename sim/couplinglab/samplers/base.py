@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 import numpy as np
 
 from couplinglab.arrays import Floats
+from couplinglab.compiled.jit import LANES
 from couplinglab.engine.film import Film, Moment, film_of_pairs
-from couplinglab.engine.jit import LANES
 from couplinglab.registry import Registry
 
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from couplinglab.arrays import Floats, Integers, Words
-from couplinglab.engine.jit import LANES, aligned_zeros
-from couplinglab.engine.slices import FEWEST_STEPS, Slices
-from couplinglab.engine.streams import draw_normals, seeded_streams
+from couplinglab.compiled.jit import LANES, aligned_zeros
+from couplinglab.compiled.streams import draw_normals, seeded_streams
 from couplinglab.samplers.base import Outcome, Segment
 from couplinglab.samplers.langevin_proposals import Link
 from couplinglab.samplers.langevin_steps import Blocks, Rule, advance_blocks
+from couplinglab.scheduling.slices import FEWEST_STEPS, Slices
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario

@@ -7,8 +7,8 @@ import math
 from typing import NamedTuple
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.field import Field, evaluate_block
-from couplinglab.engine.jit import LANES, inline
+from couplinglab.compiled.field import Field, evaluate_block
+from couplinglab.compiled.jit import LANES, inline
 from couplinglab.samplers.langevin_proposals import Chain, place, slope
 
 _MOST_TRIALS = 1000

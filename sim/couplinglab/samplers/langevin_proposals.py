@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from couplinglab.arrays import Floats, Words
-from couplinglab.engine.jit import LANES, inline
-from couplinglab.engine.streams import exponential, fill_normals
+from couplinglab.compiled.jit import LANES, inline
+from couplinglab.compiled.streams import exponential, fill_normals
 
 
 class Link(IntEnum):

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from couplinglab.arrays import Floats, Integers, Words
-from couplinglab.engine.field import Field, evaluate_block
-from couplinglab.engine.jit import LANES, inline, kernel
-from couplinglab.engine.streams import fill_exponentials
+from couplinglab.compiled.field import Field, evaluate_block
+from couplinglab.compiled.jit import LANES, inline, kernel
+from couplinglab.compiled.streams import fill_exponentials
 from couplinglab.samplers.langevin_flow import FlowScratch, descend, turn
 from couplinglab.samplers.langevin_proposals import (
     Chain,

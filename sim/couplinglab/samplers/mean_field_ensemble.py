@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.jit import LANES, aligned_zeros
-from couplinglab.engine.slices import Slices
-from couplinglab.engine.streams import seeded_streams
+from couplinglab.compiled.jit import LANES, aligned_zeros
+from couplinglab.compiled.streams import seeded_streams
 from couplinglab.samplers.base import Outcome, Segment
 from couplinglab.samplers.langevin_ensemble import horizon, starting_points
 from couplinglab.samplers.langevin_proposals import Link
 from couplinglab.samplers.mean_field_steps import SwarmRule, Swarms, advance_swarms
+from couplinglab.scheduling.slices import Slices
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario

@@ -10,9 +10,9 @@ import math
 from typing import NamedTuple
 
 from couplinglab.arrays import Floats, Integers, Words
-from couplinglab.engine.elementary import cos, sin
-from couplinglab.engine.field import Field, evaluate_block
-from couplinglab.engine.jit import LANES, inline, kernel
+from couplinglab.compiled.elementary import cos, sin
+from couplinglab.compiled.field import Field, evaluate_block
+from couplinglab.compiled.jit import LANES, inline, kernel
 from couplinglab.samplers.langevin_proposals import (
     Chain,
     Link,

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from couplinglab.compiled.jit import LANES
 from couplinglab.engine.film import Film, Moment
-from couplinglab.engine.jit import LANES
 from couplinglab.errors import InputError
 from couplinglab.formulas.expression import in_order
 from couplinglab.potentials.base import WrittenPotential

@@ -8,9 +8,9 @@ from numba import types
 from numba.extending import intrinsic
 
 from couplinglab.arrays import Floats, Words
-from couplinglab.engine import elementary
-from couplinglab.engine.jit import inline
-from couplinglab.engine.streams import exponential, normal_pair
+from couplinglab.compiled import elementary
+from couplinglab.compiled.jit import inline
+from couplinglab.compiled.streams import exponential, normal_pair
 
 
 class Law(IntEnum):

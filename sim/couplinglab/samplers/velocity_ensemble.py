@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from couplinglab.arrays import Floats, Words
-from couplinglab.engine.jit import LANES, kernel
-from couplinglab.engine.slices import Slices
-from couplinglab.engine.streams import exponential, seeded_streams
+from couplinglab.compiled.jit import LANES, kernel
+from couplinglab.compiled.streams import exponential, seeded_streams
 from couplinglab.potentials.rays import ray_of
 from couplinglab.samplers.base import Outcome, Segment
 from couplinglab.samplers.langevin_ensemble import starting_points
 from couplinglab.samplers.velocity_flight import EVENT, FLIGHT, Log, Rule, Task
 from couplinglab.samplers.velocity_pairs import PAIR, Batch, advance_pairs
+from couplinglab.scheduling.slices import Slices
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario

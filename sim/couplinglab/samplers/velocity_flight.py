@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from couplinglab.arrays import Floats, Integers, Words
-from couplinglab.engine.jit import inline
-from couplinglab.engine.streams import exponential, next_word, uniform_from
+from couplinglab.compiled.jit import inline
+from couplinglab.compiled.streams import exponential, next_word, uniform_from
 from couplinglab.formulas.enclosures import POINT
 from couplinglab.potentials.rays import Ray
 from couplinglab.samplers import velocity_rates as rates

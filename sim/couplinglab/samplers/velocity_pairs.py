@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from couplinglab.arrays import Floats, Words
-from couplinglab.engine.jit import LANES, inline, kernel
-from couplinglab.engine.streams import exponential, next_word
+from couplinglab.compiled.jit import LANES, inline, kernel
+from couplinglab.compiled.streams import exponential, next_word
 from couplinglab.formulas.enclosures import FORMS
 from couplinglab.potentials.rays import Ray
 from couplinglab.samplers import velocity_draws as draws

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.field import call_by_address
-from couplinglab.engine.jit import inline
+from couplinglab.compiled.field import call_by_address
+from couplinglab.compiled.jit import inline
 from couplinglab.formulas import affine
 from couplinglab.formulas.enclosures import FORMS, POINT
 from couplinglab.potentials.rays import Ray

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.jit import kernel
+from couplinglab.compiled.jit import kernel
 from couplinglab.theory.concave import LINEAR, Concave, integral
 from couplinglab.theory.geometry import Geometry
 from couplinglab.theory.inequality import Inequality, Rated

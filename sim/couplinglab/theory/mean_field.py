@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.scheduler import pause
+from couplinglab.scheduling.scheduler import pause
 from couplinglab.theory.chain import EulerInequality
 from couplinglab.theory.concave import LINEAR, Concave, integral
 from couplinglab.theory.inequality import SMALLEST_RATE, Inequality

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from couplinglab.arrays import Floats, Integers
-from couplinglab.engine.elementary import bits_of
-from couplinglab.engine.jit import kernel
-from couplinglab.engine.scheduler import pause
+from couplinglab.compiled.elementary import bits_of
+from couplinglab.compiled.jit import kernel
+from couplinglab.scheduling.scheduler import pause
 from couplinglab.theory.mesh import Mesh, UntrustedSearch
 
 # A squared distance's leading bits place it within 1.6%, without a logarithm.

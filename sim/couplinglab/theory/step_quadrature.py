@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.elementary import exp
-from couplinglab.engine.field import Field, evaluate_block
-from couplinglab.engine.jit import LANES, inline, kernel
+from couplinglab.compiled.elementary import exp
+from couplinglab.compiled.field import Field, evaluate_block
+from couplinglab.compiled.jit import LANES, inline, kernel
 
 # The noise is cut off at this many standard deviations.
 _WIDTH = 6.5

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.scheduler import pause
 from couplinglab.potentials.base import Potential
+from couplinglab.scheduling.scheduler import pause
 from couplinglab.theory.pairs import Pairs
 from couplinglab.theory.step_quadrature import Rule, Sums, integrate_steps
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.jit import LANES
+from couplinglab.compiled.jit import LANES
 from couplinglab.formulas.parser import Formula, parse
 from couplinglab.potentials.base import WrittenPotential
 from couplinglab.potentials.landscape import landscape, steepest_curvature

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.scheduler import pause
 from couplinglab.formulas.parser import parse
 from couplinglab.scenario.metric import Metric
+from couplinglab.scheduling.scheduler import pause
 from couplinglab.theory.concave import Concave
 
 # Laws closer than this differ by rounding, and one that lacks more than this is not on the grid.

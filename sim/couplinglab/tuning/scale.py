@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from couplinglab.engine.jit import LANES
+from couplinglab.compiled.jit import LANES
 from couplinglab.engine.limits import check_starts
 from couplinglab.estimates.lagged import LaggedRun
 from couplinglab.potentials.base import Potential

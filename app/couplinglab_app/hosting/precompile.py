@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from couplinglab import InputError, Scenario, certify, simulate
-from couplinglab.engine.kernel_cache import cache_folder
+from couplinglab.compiled.kernel_cache import cache_folder
 from couplinglab.potentials.base import POTENTIALS
 from couplinglab.samplers.base import SAMPLERS
 from couplinglab.theory.transport import solver

@@ -14,11 +14,11 @@ from numba.core.ccallback import CFunc
 from numba.core.compiler import Compiler
 from numba.core.sigutils import normalize_signature
 
-from couplinglab.engine.foundry import compile_elsewhere
-from couplinglab.engine.kernel_cache import KernelCache, cache_folder
-from couplinglab.engine.scheduler import is_favoured
+from couplinglab.compiled.foundry import compile_elsewhere
+from couplinglab.compiled.kernel_cache import KernelCache, cache_folder
 from couplinglab.errors import InputError
 from couplinglab.files import replacing
+from couplinglab.scheduling.scheduler import is_favoured
 
 # Pairs advance in blocks of this many, so that every inner loop is a run of vector instructions.
 LANES = 128

@@ -17,11 +17,11 @@ from typing import Any
 import llvmlite.binding as llvm
 from numba.core.registry import cpu_target
 
-from couplinglab.engine.scheduler import aside, holding
+from couplinglab.scheduling.scheduler import aside, holding
 
 # The compiling process grows by up to 4 MB with each function.
 FUNCTIONS_A_PROCESS = 60
-_MAIN = "from couplinglab.engine.foundry import work; work()"
+_MAIN = "from couplinglab.compiled.foundry import work; work()"
 
 
 class LoadedCode:

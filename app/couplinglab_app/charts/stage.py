@@ -13,8 +13,8 @@ from couplinglab.arrays import Floats
 from couplinglab.engine.film import Film
 from couplinglab.potentials.base import Potential
 from couplinglab.potentials.landscape import landscape
-from couplinglab_app.wire import fingerprint
-from couplinglab_app.wording import remarks
+from couplinglab_app.charts.wire import fingerprint
+from couplinglab_app.words.wording import remarks
 
 # The frame holds the points where U is within this of its least value.
 _FRAME_LEVEL = 6.0

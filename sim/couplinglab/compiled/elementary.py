@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from couplinglab.engine.jit import inline
+from couplinglab.compiled.jit import inline
 
 _LOG = tuple(2 / (2 * k + 1) for k in range(10))
 _EXP = tuple(1 / math.factorial(k) for k in range(14))

@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.jit import LANES, inline, kernel
+from couplinglab.compiled.jit import LANES, inline, kernel
 
 _POINTER = "CPointer(float64)"
 # (x, gradient, energy, head, parameters)

@@ -20,11 +20,11 @@ from tornado.web import RequestHandler
 
 import couplinglab_assets as assets
 from couplinglab import InputError
-from couplinglab.engine import foundry
+from couplinglab.compiled import foundry
 from couplinglab.scenario.links import MAX_LINK_LENGTH
-from couplinglab_app import precompile
-from couplinglab_app.doors import MAX_MESSAGE_BYTES, Doors
-from couplinglab_app.logs import log_sparingly
+from couplinglab_app.hosting import precompile
+from couplinglab_app.hosting.doors import MAX_MESSAGE_BYTES, Doors
+from couplinglab_app.hosting.logs import log_sparingly
 from couplinglab_app.page.component import Dashboard
 from couplinglab_app.page.lab import Lab
 from couplinglab_app.page.room import Room

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from couplinglab.arrays import Floats, Words
-from couplinglab.engine.elementary import float_from, log_of_positive, sin_cos_of_small
-from couplinglab.engine.jit import LANES, aligned_zeros, inline, kernel
+from couplinglab.compiled.elementary import float_from, log_of_positive, sin_cos_of_small
+from couplinglab.compiled.jit import LANES, aligned_zeros, inline, kernel
 
 _ONE_BITS = np.uint64(0x3FF << 52)
 

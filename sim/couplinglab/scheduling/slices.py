@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from couplinglab.engine.scheduler import pause
+from couplinglab.scheduling.scheduler import pause
 
 SLICE_SECONDS = 0.04
 # A kernel begins by evaluating the potential, which must stay a small part of its work.

@@ -29,7 +29,7 @@ def cache_folder() -> Path:
     """
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     # These match jit.py, every file that imports it, and this one.
-    marks = (b"engine.jit", b"engine.kernel_cache")
+    marks = (b"compiled.jit", b"compiled.kernel_cache")
     digest = hashlib.sha256(b"".join(text for text in sources if any(m in text for m in marks)))
     tools = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
     digest.update(repr((*tools, llvmlite.binding.get_host_cpu_name())).encode())

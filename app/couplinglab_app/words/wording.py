@@ -13,7 +13,7 @@ from couplinglab.analysis.race import shortened
 from couplinglab.engine.limits import Budget
 from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
 from couplinglab.scenario.forms import flatten
-from couplinglab_app.wire import fingerprint
+from couplinglab_app.charts.wire import fingerprint
 
 _SYMBOLS = {
     "step_size": "h",

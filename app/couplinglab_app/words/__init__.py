@@ -1,0 +1,1 @@
+"""Results as words, the same on the page and in the terminal."""

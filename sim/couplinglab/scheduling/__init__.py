@@ -1,0 +1,1 @@
+"""Sharing the cores. Compiling, potentials and samplers all pause here, so it lies below them."""
