@@ -9,8 +9,8 @@ import sys
 from collections.abc import Sequence
 
 from couplinglab_app import commands
-from couplinglab_app.commands import terminal
-from couplinglab_app.commands.signals import TERMINATED, ending_on_signals
+from couplinglab_app.commands.shared import terminal
+from couplinglab_app.commands.shared.signals import TERMINATED, ending_on_signals
 
 # The status of a program that a closed pipe has ended.
 _PIPE_CLOSED = 141
@@ -24,7 +24,7 @@ def build_parser() -> tuple[argparse.ArgumentParser, list[str]]:
     parser.add_argument("--version", action="store_true", help="print the version")
     parser.set_defaults(threads=None, terminated=TERMINATED)
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    names = [each.name for each in pkgutil.iter_modules(commands.__path__) if not each.ispkg]
     for name in names:
         module = importlib.import_module(f"{commands.__name__}.{name}")
         subparser = subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)

@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from couplinglab_app.commands import terminal
+from couplinglab_app.commands.shared import terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

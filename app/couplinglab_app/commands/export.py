@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from couplinglab_app.commands import terminal
+from couplinglab_app.commands.shared import terminal
 
 if TYPE_CHECKING:
     from couplinglab import Scenario

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from couplinglab_app.commands import terminal
+from couplinglab_app.commands.shared import terminal
 
 if TYPE_CHECKING:
     from couplinglab import Decay, Mixing, Scenario

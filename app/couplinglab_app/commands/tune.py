@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from couplinglab_app.commands import terminal
+from couplinglab_app.commands.shared import terminal
 
 if TYPE_CHECKING:
     from couplinglab.tuning.result import Sweep
