@@ -18,7 +18,7 @@ from couplinglab.formulas.sums import coordinate
 IMPORTS = [
     "import math",
     "from math import inf, nan",
-    "from couplinglab.engine import elementary",
+    "from couplinglab.compiled import elementary",
     "from couplinglab.formulas.scratch import floats_on_stack",
 ]
 _EACH_LANE = f"for lane in range({LANES}):"
