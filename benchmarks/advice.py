@@ -48,7 +48,7 @@ def _mixing_cost(scenario: Scenario) -> float:
 
 def _sample_cost(scenario: Scenario, span: float) -> float:
     run = scenario.replace(seed=77, coupling="independent")
-    chains = run.process.start(run, range(256))
+    chains = run.process.start(range(256))
     chains.advance(np.array([span / 4]))
     before = chains.outcome().tallies["gradients"]
     x = chains.advance(span / 4 + np.linspace(0, span, 401)[1:], run.dimension).positions

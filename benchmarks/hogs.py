@@ -40,7 +40,7 @@ IDLE = 0.05
 
 def heaviest(keys: dict, pairs: int = 10_000_000) -> Scenario:
     scenario = Scenario.from_keys(keys | {"duration": 10})
-    share = 0.98 * VISITOR_BUDGET.per_pair / scenario.process.cost(scenario)
+    share = 0.98 * VISITOR_BUDGET.per_pair / scenario.cost
     longest = scenario.replace(duration=share * (10 + scenario.lag) - scenario.lag, pairs=pairs)
     return VISITOR_BUDGET.fitted(longest)
 

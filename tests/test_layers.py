@@ -4,18 +4,28 @@ import sys
 from pathlib import Path
 
 import couplinglab
+import couplinglab_app
+from couplinglab.samplers.base import SAMPLERS
 
 ABOVE = ("couplinglab_app", "couplinglab_assets", "panel", "bokeh", "holoviews", "matplotlib")
 
 
-def test_the_library_imports_nothing_from_the_app():
-    paths = list(Path(couplinglab.__file__).parent.rglob("*.py"))
-    assert len(paths) > 20
+def test_only_samplers_know_a_sampler_by_its_name():
+    folders = [Path(package.__file__).parent for package in (couplinglab, couplinglab_app)]
+    paths = [p for folder in folders for p in folder.rglob("*.py") if "samplers" not in p.parts]
+    assert len(paths) > 100
+    classes = {kind.__name__ for sampler in SAMPLERS.values() for kind in sampler.__mro__}
     for path in paths:
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            names += [node.module] if isinstance(node, ast.ImportFrom) else []
-            assert not [name for name in names if name.split(".")[0] in ABOVE], path
+            is_call = isinstance(node, ast.Call) and ast.unparse(node.func) == "isinstance"
+            if is_call or isinstance(node, ast.Compare):
+                parts = list(ast.walk(node))
+                named = {part.value for part in parts if isinstance(part, ast.Constant)}
+                typed = {part.id for part in parts if isinstance(part, ast.Name)}
+                assert not named & set(SAMPLERS) and not typed & classes - {"object"}, (
+                    path,
+                    node.lineno,
+                )
 
 
 def loaded_by(code):

@@ -5,11 +5,13 @@ import pkgutil
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from typing import Protocol, TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar
 
 from couplinglab.errors import InputError, quoted, suggestion
 
 
+@lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """A name without its letter case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_\-‐–]", "", unicodedata.normalize("NFKC", name)).casefold()
@@ -26,16 +28,8 @@ def choose(key: str, value: object, spellings: Mapping[str, tuple[str, ...]]) ->
     )
 
 
-class Entry(Protocol):
-    @property
-    def name(self) -> str: ...
-    @property
-    def aliases(self) -> tuple[str, ...]: ...
-    @property
-    def menu_order(self) -> int: ...
-
-
-T = TypeVar("T", bound=Entry)
+# An object or a class, with a `name`, `aliases` and a `menu_order`.
+T = TypeVar("T", bound=Any)
 
 
 class Registry(Mapping[str, T]):
@@ -48,7 +42,8 @@ class Registry(Mapping[str, T]):
         self._complete = False
 
     def register(self, entry: T) -> T:
-        self._entries[entry.name] = entry
+        entries = [*self._entries.items(), (entry.name, entry)]
+        self._entries = dict(sorted(entries, key=lambda item: item[1].menu_order))
         return entry
 
     def find(self, spelling: object) -> T:
@@ -57,8 +52,9 @@ class Registry(Mapping[str, T]):
 
     def _all(self) -> dict[str, T]:
         if not self._complete:
-            for module in pkgutil.iter_modules(importlib.import_module(self._package).__path__):
-                importlib.import_module(f"{self._package}.{module.name}")
+            folders = importlib.import_module(self._package).__path__
+            for module in pkgutil.walk_packages(folders, f"{self._package}."):
+                importlib.import_module(module.name)
             self._complete = True
         return self._entries
 
@@ -66,7 +62,7 @@ class Registry(Mapping[str, T]):
         return self._all()[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self._all(), key=lambda name: self._entries[name].menu_order))
+        return iter(self._all())
 
     def __len__(self) -> int:
         return len(self._all())

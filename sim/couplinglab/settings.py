@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -20,7 +20,7 @@ class Key(param.Parameter):
     `limits` are the values allowed, `slider` the usual ones, and `choices` the allowed names.
     """
 
-    __slots__ = ["choices", "limits", "read", "slider", "whole"]
+    __slots__ = ["aliases", "choices", "limits", "read", "slider", "whole"]
 
     def __init__(
         self,
@@ -31,11 +31,12 @@ class Key(param.Parameter):
         slider: tuple[float, float] | None = None,
         choices: tuple[str, ...] = (),
         whole: bool = False,
+        aliases: tuple[str, ...] = (),
         **described: str,
     ) -> None:
         super().__init__(default=default, constant=True, per_instance=False, **described)
         self.read, self.limits, self.slider = read, limits, slider
-        self.choices, self.whole = choices, whole
+        self.choices, self.whole, self.aliases = choices, whole, aliases
 
 
 class Spelt(float):
@@ -78,7 +79,7 @@ def number(
     default: float,
     limits: tuple[float, float],
     slider: tuple[float, float] | None = None,
-    **described: str,
+    **described: Any,
 ) -> Any:
     """A numeric key. It takes whole numbers if its default is an int."""
     whole = isinstance(default, int)
@@ -89,7 +90,7 @@ def number(
     return Key(default, read, limits=limits, slider=slider, whole=whole, choices=(), **described)
 
 
-def choice(spellings: Mapping[str, tuple[str, ...]], **described: str) -> Any:
+def choice(spellings: Mapping[str, tuple[str, ...]], **described: Any) -> Any:
     """A key that takes one of several names. The first is its default."""
 
     def read(key: str, value: Any) -> str:
@@ -103,16 +104,23 @@ def is_list(value: Any) -> bool:
     return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
-def match_keys(values: Mapping[str, Any], known: Iterable[str], prefix: str = "") -> dict[str, Any]:
+def spellings_of(keys: Mapping[str, Key]) -> dict[str, str]:
+    """The name of the key that each plain spelling stands for."""
+    return {plain(word): name for name, key in keys.items() for word in (name, *key.aliases)}
+
+
+def match_keys(
+    values: Mapping[str, Any], known: Mapping[str, Key], prefix: str = ""
+) -> dict[str, Any]:
     """`values` under the right spelling of each key."""
-    names = {plain(name): name for name in known}
+    names = spellings_of(known)
     matched: dict[str, Any] = {}
     for key, value in values.items():
         name = names.get(plain(str(key)))
         if name is None:
             raise InputError(
                 f"{quoted(prefix + str(key))} is not a key here."
-                f"{suggestion(str(key), names.values())} Allowed: {', '.join(names.values())}."
+                f"{suggestion(str(key), known)} Allowed: {', '.join(known)}."
             )
         if name in matched:
             raise InputError(f"{prefix}{name} is given twice.")

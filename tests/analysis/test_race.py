@@ -25,4 +25,4 @@ def test_the_decay_is_of_the_plain_distance():
 
 def test_a_long_run_is_cut_short():
     run = next(race(Scenario(duration=1e7))).decay.recording.scenario
-    assert 0.9 * RACE_BUDGET.total < run.pairs * run.process.cost(run) <= RACE_BUDGET.total
+    assert 0.9 * RACE_BUDGET.total < run.pairs * run.cost <= RACE_BUDGET.total

@@ -26,8 +26,8 @@ def test_threads_and_batches_change_nothing(keys):
 @pytest.mark.parametrize("keys", COUPLED, ids=str)
 def test_cutting_time_changes_nothing(keys):
     scenario = Scenario.from_keys(SMALL | keys)
-    times = scenario.process.times(scenario, 0.0, 1.5, 50)
-    whole, pieces = (scenario.process.start(scenario, range(40)) for _ in range(2))
+    times = scenario.process.times(0.0, 1.5, 50)
+    whole, pieces = (scenario.process.start(range(40)) for _ in range(2))
     cut = [pieces.advance(piece, 2).positions for piece in np.array_split(times, 17)]
     np.testing.assert_array_equal(whole.advance(times, 2).positions, np.concatenate(cut))
 
@@ -60,7 +60,7 @@ def test_lost_pairs_are_counted_and_never_dropped():
     assert np.isnan(run.final["x_mean"]).all()
     assert (np.diff(run.lost) >= 0).all()
     assert decay(run).bound is None
-    assert simulate(scenario.replace(scenario.process.remedy(scenario))).diverged == 0
+    assert simulate(scenario.replace(scenario.process.remedy)).diverged == 0
 
 
 def test_the_histogram_keeps_the_mean_and_nearly_that_of_any_f():

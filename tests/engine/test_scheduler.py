@@ -109,7 +109,7 @@ def test_a_long_replay_is_cancelled_midway(sampler, what, monkeypatch):
 
     monkeypatch.setattr(slices, "pause", counted)
     with Errand() as errand, pytest.raises(CancelledError):
-        errand.submit(getattr(scenario.process, what), scenario, 0, 9e4).result(300)
+        errand.submit(getattr(scenario.process, what), 0, 9e4, *[1] * (what == "film")).result(300)
     assert len(pauses) == 15
 
 
@@ -125,10 +125,10 @@ def test_a_long_replay_is_cancelled_midway(sampler, what, monkeypatch):
 )
 def test_the_length_of_slices_changes_nothing(keys, monkeypatch):
     scenario = Scenario.from_keys({"duration": 1.5, "dimension": 3, "particles": 5} | keys)
-    times, found = scenario.process.times(scenario, 0.0, scenario.duration, 3), []
+    times, found = scenario.process.times(0.0, scenario.duration, 3), []
     for seconds in (0.0, 1e9):
         monkeypatch.setattr(slices, "SLICE_SECONDS", seconds)
-        ensemble = scenario.process.start(scenario, range(128))
+        ensemble = scenario.process.start(range(128))
         found.append((vars(ensemble.advance(times, 2)), vars(ensemble.outcome())))
     np.testing.assert_equal(*found)
 

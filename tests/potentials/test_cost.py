@@ -6,7 +6,7 @@ from couplinglab import InputError, PythonPotential, Scenario, simulate
 
 def cost(**keys):
     scenario = Scenario.from_keys(keys)
-    return scenario.process.cost(scenario)
+    return scenario.cost
 
 
 def test_a_simple_formula_costs_what_the_default_well_does():

@@ -51,7 +51,7 @@ def test_the_diffusion_comes_in_from_wide_starts(potential, spread):
 def test_it_comes_in_as_fast_as_the_drift_says():
     keys = {"potential": "quartic", "dimension": 1, "x0": 0, "y0": 0, "start_spread": 100}
     scenario = Scenario(sampler="langevin", **keys)
-    seen = scenario.process.start(scenario, range(1024)).advance(np.array([0.0, 0.01]), 1)
+    seen = scenario.process.start(range(1024)).advance(np.array([0.0, 0.01]), 1)
     before, after = seen.positions[:, 0, :, 0]
     flowed = solve_ivp(lambda _, x: -4 * x * (x**2 - 1), (0, 0.01), before, rtol=1e-6).y[:, -1]
     assert np.mean(abs(after)) == pytest.approx(np.mean(abs(flowed)), rel=0.05)

@@ -19,8 +19,8 @@ def test_each_chain_has_its_own_samplers_law(sampler, coupling):
     assert cases, "every sampler needs a known law in tests/laws"
     for case in cases:
         scenario = case.scenario
-        ensemble = scenario.process.start(scenario, range(scenario.pairs))
-        ensemble.advance(scenario.process.times(scenario, 0.0, scenario.duration, 3))
+        ensemble = scenario.process.start(range(scenario.pairs))
+        ensemble.advance(scenario.process.times(0.0, scenario.duration, 3))
         points = ensemble.outcome().points
         for k in range(case.moments.shape[1]):
             # Particles of one system are dependent, so a system counts once.

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from couplinglab import InputError, Scenario, certify, decay, simulate
-from couplinglab.engine.film import Bond
+from couplinglab.samplers.film import Bond
 from tests.laws.langevin import well
 from tests.laws.mean_field import gaussian_law
 
@@ -11,7 +11,7 @@ COUPLED = [{"coupling": name} for name in BASE.process.couplings] + [{"threshold
 
 
 def started(scenario):
-    return scenario.process.start(scenario, range(scenario.pairs))
+    return scenario.process.start(range(scenario.pairs))
 
 
 @pytest.mark.parametrize("duration", [0.3, 2.0])
@@ -111,13 +111,13 @@ def test_blow_ups_are_counted_and_the_remedy_works():
     scenario = BASE.replace(interaction=400.0, duration=2)
     recording = simulate(scenario)
     assert (recording.diverged, recording.unmet[-1]) == (64, 1)
-    assert scenario.process.film(scenario, 0, 2.0).lost_at < 2
-    assert "blown up" in scenario.process.explain(scenario, 0, 1.9).caption
-    assert not simulate(scenario.replace(scenario.process.remedy(scenario))).diverged
+    assert scenario.process.film(0, 2.0, scenario.pairs).lost_at < 2
+    assert "blown up" in scenario.process.explain(0, 1.9).caption
+    assert not simulate(scenario.replace(scenario.process.remedy)).diverged
 
 
 def test_strong_repulsion_is_remarked_on():
-    notes = [BASE.process.remarks(BASE.replace(dimension=2, interaction=a)) for a in (-1.9, -2.1)]
+    notes = [BASE.replace(dimension=2, interaction=a).process.remarks for a in (-1.9, -2.1)]
     assert notes[0] == []
     assert "no equilibrium" in notes[1][0]
 
@@ -157,20 +157,20 @@ def test_results_come_as_tables():
 
 def test_the_film_shows_the_runs_own_system():
     scenario = BASE.replace(dimension=2, duration=4.0)
-    film, ensemble = scenario.process.film(scenario, 37, 4.0), started(scenario)
+    film, ensemble = scenario.process.film(37, 4.0, scenario.pairs), started(scenario)
     together = ensemble.advance(np.array([4.0])).distances[0, 37] == 0
     assert np.array_equal(film.cloud[-1], ensemble.particles()[:, 37])
     assert film.path[-1] == pytest.approx(film.cloud[-1].mean(axis=1))
     assert (film.cloud_times[[0, -1]] == [0, 4]).all()
     assert together.any()
     assert np.array_equal(film.bonds[-1], np.where(together, Bond.TOGETHER, Bond.APART))
-    moment = scenario.process.explain(scenario, 37, 3.99)
+    moment = scenario.process.explain(37, 3.99)
     assert moment.points == pytest.approx(film.path[-1])
 
 
 def test_a_large_film_is_thinned_and_says_so():
     scenario = BASE.replace(particles=3000, threshold=0.5)
-    film = scenario.process.film(scenario, 0, 2.0)
+    film = scenario.process.film(0, 2.0, scenario.pairs)
     assert film.bonds.shape == (60, 1000)
     assert "1,000 of the 3,000" in film.caption
     assert set(film.bonds[-1]) == {Bond.APART, Bond.SYNCHRONOUS}
@@ -179,6 +179,6 @@ def test_a_large_film_is_thinned_and_says_so():
 @pytest.mark.parametrize("shape", ["quadratic", "bounded"])
 def test_the_explained_noise_is_mirrored(shape):
     scenario = BASE.replace(interaction=2.0, interaction_shape=shape)
-    marks = scenario.process.explain(scenario, 0, 0.1).marks
+    marks = scenario.process.explain(0, 0.1).marks
     x_noise, y_noise = (mark.to[0] - mark.at[0] for mark in marks if mark.kind == "arrow")
     assert x_noise == pytest.approx(-y_noise, abs=1e-12)

@@ -20,7 +20,7 @@ def test_pairs_meet_as_soon_as_with_shared_budgets_spent_by_inversion():
 @pytest.mark.parametrize("sampler", ["bps", "zig-zag", "random-bounce"])
 def test_y_stays_at_equilibrium_through_attempts_and_meetings(sampler, lag):
     scenario = AT_REST.replace(sampler=sampler, dimension=1, lag=lag, pairs=200_000, refresh_rate=2)
-    ensemble = scenario.process.start(scenario, range(scenario.pairs))
+    ensemble = scenario.process.start(range(scenario.pairs))
     squares = ensemble.advance(np.linspace(1, 4, 7), 1).positions[..., 0] ** 2
     assert 0.5 < np.isfinite(ensemble.outcome().meeting_times).mean() < 0.95
     for values in squares.mean(axis=0):

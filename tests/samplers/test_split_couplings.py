@@ -39,7 +39,7 @@ def test_dependent_coordinates_have_no_componentwise_rate(changes):
 
 
 def test_two_scale_is_synchronous_in_the_rest_until_one_mirror_finishes():
-    ensemble = TWO_SCALE.process.start(TWO_SCALE, range(512))
+    ensemble = TWO_SCALE.process.start(range(512))
     positions = ensemble.advance(np.array([1.0]), 6).positions[0]
     gaps = positions[1] - positions[0]
     assert gaps[:, 1:] == pytest.approx(2 * 0.98**100)
@@ -63,4 +63,4 @@ def test_two_scale_that_reflects_everything_is_one_mirror():
 def test_lagged_pairs_meet_and_steps_are_explained(scenario):
     lagged = scenario.replace(lag=1.0, pairs=200)
     assert simulate(lagged).unmet[-1] < 0.1
-    assert "coordinate" in scenario.process.explain(scenario, 0, 0.0).caption
+    assert "coordinate" in scenario.process.explain(0, 0.0).caption

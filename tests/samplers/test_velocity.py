@@ -5,7 +5,7 @@ from scipy import integrate, stats
 from couplinglab import InputError, Scenario, certify, simulate
 from couplinglab.potentials.base import Potential
 from couplinglab.potentials.landscape import landscape
-from couplinglab.samplers.velocity import pace
+from couplinglab.samplers.velocity.sampler import pace
 
 SAMPLERS = ("bps", "zig-zag", "random-bounce")
 LAWS = ("gaussian", "sphere", "ball")
@@ -14,7 +14,7 @@ FLAT = BPS.replace(potential="flat-well", half_width=1000.0, x0=0.0, y0=[1.0])
 
 
 def run(scenario, times, kept=0):
-    ensemble = scenario.process.start(scenario, range(scenario.pairs))
+    ensemble = scenario.process.start(range(scenario.pairs))
     return ensemble, ensemble.advance(np.array(times, dtype=float), kept)
 
 
@@ -120,7 +120,7 @@ def test_a_coupled_attempt_arrives_at_one_point_with_fair_velocities(law, dimens
 def test_results_depend_on_neither_the_cuts_of_time_nor_the_batches(changes):
     scenario = BPS.replace(changes, pairs=300, dimension=3, start_spread=0.2)
     whole = run(scenario, [20.0])[0].outcome()
-    cut = scenario.process.start(scenario, range(130, 300))
+    cut = scenario.process.start(range(130, 300))
     for times in np.split(np.linspace(-scenario.lag, 20, 77), 7):
         cut.advance(times, 2)
     assert np.array_equal(cut.outcome().points, whole.points[:, 130:])
@@ -138,7 +138,7 @@ def test_tallies_count_both_processes_from_time_zero_even_after_they_meet():
     assert recording.tallies["bounces"] / time == pytest.approx(0.5, rel=0.03)
     assert recording.tallies["gradients"] > recording.tallies["bounces"]
     assert recording.tallies["met"] == np.isfinite(recording.meeting_times).sum()
-    assert sum(scenario.process.shares(recording).values()) == pytest.approx(1)
+    assert sum(scenario.process.shares(recording.tallies).values()) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
@@ -155,12 +155,12 @@ def test_a_pair_that_cannot_meet_still_runs_and_says_why(changes, reason):
     scenario = BPS.replace(changes, pairs=200)
     recording = simulate(scenario)
     assert (recording.unmet == 1).all() and recording.diverged == 0
-    assert reason in " ".join(scenario.process.remarks(scenario))
+    assert reason in " ".join(scenario.process.remarks)
 
 
 def test_equal_starts_have_met_and_a_working_coupling_needs_no_excuse():
     assert (simulate(BPS.replace(x0=0.3, y0=0.3, pairs=10)).meeting_times == 0).all()
-    assert BPS.process.remarks(BPS) == []
+    assert BPS.process.remarks == []
 
 
 @pytest.mark.parametrize("formula", ["x^1.5", "x^2 - 1/abs(x)", "log(abs(x)) + x^2"])
@@ -183,7 +183,7 @@ def test_a_free_fall_runs_and_an_endless_rattle_is_refused():
 def test_the_cost_follows_the_work_done(lag):
     scenario = BPS.replace(coupling="independent", lag=lag, dimension=30, pairs=32)
     tasks = run(scenario, [20.0])[0].batch.flights["tasks"].sum(axis=1).mean()
-    assert 0.5 < pace(scenario) * (40 + lag) / tasks < 2
+    assert 0.5 < pace(scenario.process) * (40 + lag) / tasks < 2
 
 
 def test_a_potential_without_a_proved_bound_is_refused():

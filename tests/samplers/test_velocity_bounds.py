@@ -8,9 +8,10 @@ from couplinglab.formulas.expression import OPERATIONS, derivatives, in_order
 from couplinglab.formulas.parser import REST, coordinate
 from couplinglab.potentials.base import POTENTIALS, read_potential
 from couplinglab.potentials.rays import ray_of
-from couplinglab.samplers import velocity_ensemble, velocity_rates
-from couplinglab.samplers.velocity_ensemble import BoundViolation
-from couplinglab.samplers.velocity_flight import FLIGHT
+from couplinglab.samplers.velocity import ensemble as velocity_ensemble
+from couplinglab.samplers.velocity import rates as velocity_rates
+from couplinglab.samplers.velocity.ensemble import BoundViolation
+from couplinglab.samplers.velocity.flight import FLIGHT
 
 SMOOTH = [name for name, kind in POTENTIALS.items() if not kind.has_walls]
 FORMULAS = [

@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 from couplinglab import Scenario, simulate
-from couplinglab.samplers.velocity_film import Replay
-from couplinglab.samplers.velocity_flight import Kind
-from couplinglab.samplers.velocity_moment import climb
+from couplinglab.samplers.velocity.explanation import climb
+from couplinglab.samplers.velocity.film import Replay
+from couplinglab.samplers.velocity.flight import Kind
 
 BPS = Scenario(sampler="bps", pairs=160)
 
@@ -13,9 +13,9 @@ BPS = Scenario(sampler="bps", pairs=160)
 def test_the_film_is_the_runs_own_pair_with_every_corner():
     meetings = simulate(BPS).meeting_times
     pair = 128 + int(np.argmax((meetings[128:] > 8) & np.isfinite(meetings[128:])))
-    film = BPS.process.film(BPS, pair, 20.0)
+    film = BPS.process.film(pair, 20.0, BPS.pairs)
     assert film.velocities and film.met_at == meetings[pair]
-    between = Replay(BPS, pair).points((film.times[1:] + film.times[:-1]) / 2)
+    between = Replay(BPS.process, pair).points((film.times[1:] + film.times[:-1]) / 2)
     assert np.allclose(between, (film.path[1:] + film.path[:-1]) / 2, atol=1e-9)
     (aim,) = (mark for mark in film.marks if mark.text == "aim" and mark.end == film.met_at)
     assert np.allclose(film.path[film.times == film.met_at], aim.at)
@@ -23,7 +23,7 @@ def test_the_film_is_the_runs_own_pair_with_every_corner():
 
 
 def test_a_bounce_is_marked_by_the_tangent_of_the_level_set():
-    film = BPS.process.film(BPS.replace(coupling="independent"), 0, 20.0)
+    film = BPS.replace(coupling="independent").process.film(0, 20.0, BPS.pairs)
     lines = np.array([(m.at, m.to) for m in film.marks if m.kind == "dashed" and m.role == "x"])
     gradients = BPS.potential.evaluate(lines.mean(axis=1))[1]
     assert len(lines) > 5
@@ -32,7 +32,7 @@ def test_a_bounce_is_marked_by_the_tangent_of_the_level_set():
 
 @pytest.mark.parametrize("changes", [{}, {"sampler": "zig-zag"}, {"rate_cap": 2.0}], ids=str)
 def test_the_gauges_budgets_are_exponential(changes):
-    replay = Replay(BPS.replace(changes), 0)
+    replay = Replay(BPS.replace(changes).process, 0)
     events = replay.events(0.0, 300.0)
     times = events["time"][(events["kind"] == Kind.BOUNCE) & (events["chain"] == 0)]
     spent, budgets = np.array([climb(replay, events, 0, time, 0.0) for time in times]).T
@@ -41,10 +41,10 @@ def test_the_gauges_budgets_are_exponential(changes):
 
 
 def test_single_steps_visit_every_event_in_turn():
-    times = np.unique(Replay(BPS, 3).events(0.0, 8.0)["time"])
+    times = np.unique(Replay(BPS.process, 3).events(0.0, 8.0)["time"])
     time = 0.0
     for expected in times[times > 0]:
-        moment = BPS.process.explain(BPS, 3, time)
+        moment = BPS.process.explain(3, time)
         shares = [mark.share for mark in moment.marks if mark.kind == "gauge"]
         assert moment.time == expected
         assert (max(shares) == pytest.approx(1)) == ("and bounces" in moment.caption)
@@ -66,10 +66,10 @@ def test_single_steps_visit_every_event_in_turn():
 )
 def test_awkward_scenarios_have_a_modest_film_and_a_next_event(changes):
     scenario = BPS.replace({"pairs": 8} | changes)
-    film = scenario.process.film(scenario, 0, 20.0)
+    film = scenario.process.film(0, 20.0, scenario.pairs)
     assert len(film.marks) <= 460 and len(film.times) < 12_000
     assert (np.diff(film.times) > 0).all() and (film.times[0], film.times[-1]) == (0, 20)
     assert all(len(mark.at) == film.path.shape[2] for mark in film.marks)
     for time in (0.0, 19.0):
-        moment = scenario.process.explain(scenario, 0, time)
+        moment = scenario.process.explain(0, time)
         assert moment.time > time and moment.caption

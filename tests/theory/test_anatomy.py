@@ -16,7 +16,7 @@ def test_beta_alpha_and_pi_match_simulated_steps(coupling, r, dimension):
     scenario = Scenario(
         coupling=coupling, dimension=dimension, step_size=0.02, x0=[-r / 2], y0=[r / 2]
     )
-    ensemble = scenario.process.start(scenario, range(40_000 if dimension < 100 else 4000))
+    ensemble = scenario.process.start(range(40_000 if dimension < 100 else 4000))
     after = ensemble.advance(np.array([0.02])).distances[0, :, 0]
     exact = anatomy(scenario, r)[coupling]
     inside = (exact.interval[0] < after) & (after < exact.interval[1])

@@ -5,7 +5,7 @@ import pytest
 
 from couplinglab import Scenario, certify, decay, simulate
 from couplinglab.analysis.truth import truth
-from couplinglab.samplers.langevin import steepness
+from couplinglab.samplers.stepped import steepness
 from couplinglab.theory.handles import starting_handles
 
 # The histogram of distances rounds f by less than this share.
@@ -48,7 +48,9 @@ def random_scenario(seed, samplers, dimensions):
         metric={"jump": random.choice([0, 0, 0.02, 0.5])},
     )
     longest = 3.5 if sampler == "euler" else 1.5
-    scenario = scenario.replace(step_size=longest / steepness(scenario) * 40 ** -random.random())
+    scenario = scenario.replace(
+        step_size=longest / steepness(scenario.process) * 40 ** -random.random()
+    )
     if d > 1 and sampler == "euler" and random.random() < 0.3:
         scenario = scenario.replace(rotation=random.uniform(-1, 1))
     shape = random.choice(["optimal", "nudged", "nudged", "wild", "eberle", "cubic", "linear"])

@@ -45,7 +45,7 @@ def test_the_three_terms_are_the_simulated_processs_generator(sampler, law):
         return np.exp(weight.k * w) * weight.phi((v * gradient).sum(axis=-1) / (2 * w))
 
     scenario = scenario.replace(coupling="independent", x0=list(x), y0=list(x))
-    ensemble = scenario.process.start(scenario, range(count))
+    ensemble = scenario.process.start(range(count))
     ensemble.advance(np.array([0.0]))
     flights, vectors = ensemble.batch.flights, ensemble.batch.vectors
     # Send every process off afresh with the chosen velocity. Its budget starts again too.
@@ -79,7 +79,7 @@ def test_tail_conditions(table, met):
 def test_the_thin_boxs_estimate_is_the_samplers_own_success_rate(width, dimension):
     # Widely spread starts are folded into the box, and so are uniform.
     scenario = BPS.replace(potential="box", width=width, dimension=dimension, start_spread=50.0)
-    ensemble = scenario.process.start(scenario, range(100_000))
+    ensemble = scenario.process.start(range(100_000))
     ensemble.advance(np.array([0.0]))
     arrival = ensemble.batch.pairs["arrival"].copy()
     ensemble.advance(np.array([8.0]))

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from couplinglab.estimates.bands import mean_estimate
-from couplinglab.estimates.lagged import step_of
 from couplinglab.estimates.meetings import MIXED
 from couplinglab.estimates.mixing import Expectation, Mixing
 from couplinglab.estimates.quadrature import Exact
@@ -45,7 +44,7 @@ def _bound(mixing: Mixing, exact: Exact | None) -> Chart:
 
 
 def _meeting_times(mixing: Mixing) -> Chart:
-    meetings, step, end = mixing.meetings, step_of(mixing.scenario), mixing.time[-1]
+    meetings, step, end = mixing.meetings, mixing.scenario.process.step, mixing.time[-1]
     # Bins of whole steps, or some would hold one step more than others.
     width = step * math.ceil(end / 40 / step) if step else end / 40
     edges = width * np.arange(math.ceil(end / width) + 2) - step / 2

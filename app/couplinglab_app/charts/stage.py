@@ -10,9 +10,9 @@ import numpy as np
 
 from couplinglab import Scenario
 from couplinglab.arrays import Floats
-from couplinglab.engine.film import Film
 from couplinglab.potentials.base import Potential
 from couplinglab.potentials.landscape import landscape
+from couplinglab.samplers.film import Film
 from couplinglab_app.charts.wire import fingerprint
 from couplinglab_app.words.wording import remarks
 
@@ -143,10 +143,10 @@ def _quantised(points: Floats, extent: Box, dtype: type) -> Any:
 
 def film_of(scenario: Scenario, pair: int, until: float) -> Film:
     """A run counts a lost pair as never having met, but the stage shows that it did."""
-    film = scenario.process.film(scenario, pair, until)
+    film = scenario.process.film(pair, until, scenario.pairs)
     before = film.times[film.times < film.lost_at]
     if math.isfinite(film.lost_at) and len(before) > 1:
-        return replace(film, met_at=scenario.process.film(scenario, pair, before[-1]).met_at)
+        return replace(film, met_at=scenario.process.film(pair, before[-1], scenario.pairs).met_at)
     return film
 
 
@@ -158,7 +158,7 @@ def whole_film(scenario: Scenario, pair: int) -> dict[str, Any]:
 def cuts(scenario: Scenario, pair: int) -> Iterator[dict[str, Any]]:
     """Ever longer films for the player, the last of them complete."""
     process = scenario.process
-    share = _FIRST_CUT_WORK / max(2 * process.cost(scenario) * process.block(scenario), 1.0)
+    share = _FIRST_CUT_WORK / max(2 * scenario.cost * process.block, 1.0)
     frame = None
     while True:
         film = film_of(scenario, pair, scenario.duration * min(share, 1.0))

@@ -13,7 +13,7 @@ import numpy as np
 import couplinglab_assets as assets
 from couplinglab import InputError
 from couplinglab.arrays import Floats
-from couplinglab.engine.film import Bond, Film
+from couplinglab.samplers.film import Bond, Film
 from couplinglab.scheduling.scheduler import pause
 from couplinglab_app.charts import stage
 from couplinglab_app.exports.subject import Subject

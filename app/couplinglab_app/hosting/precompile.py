@@ -39,7 +39,7 @@ def compile_all() -> Iterator[float]:
         with contextlib.suppress(InputError):
             scenario = Scenario(**tiny | case)
             simulate(scenario, threads=1)
-            scenario.process.film(scenario, 0, scenario.duration)
+            scenario.process.film(0, scenario.duration, scenario.pairs)
         yield done / len(cases)
     with contextlib.suppress(OSError):
         _marker().touch()

@@ -29,7 +29,7 @@ def _needed_with(scenario: Scenario, changes: dict[str, Any]) -> dict[str, Any]:
         potential = read_potential("potential", {key[10:]: value for key, value in shape.items()})
         if potential.least_dimension > scenario.dimension:
             more["dimension"] = potential.least_dimension
-        if potential.has_walls and "refresh_rate" not in scenario.keys:
+        if potential.has_walls and not scenario.process.is_velocity_jump:
             more["sampler"] = "bps"
     return more
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from couplinglab import InputError, Scenario
-from couplinglab.samplers.velocity import is_velocity_jump
 from couplinglab.theory.capped_rate import CappedLine, simulated_second_moment
 from couplinglab_app.charts.chart import Chart, Layer, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Frame, View
@@ -95,7 +94,7 @@ def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
         "has_cap": math.isfinite(scenario.rate_cap),
         "is_stand_in": run.potential != scenario.potential,
         "sampler_title": scenario.process.title,
-        "is_other": scenario.sampler != run.sampler,
+        "is_other": not scenario.process.reflects,
     }
     yield Frame(
         [
@@ -122,4 +121,4 @@ def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
     )
 
 
-VIEWS.register(View("capped-rate", "Capped rate", 140, is_velocity_jump, _draw))
+VIEWS.register(View("capped-rate", "Capped rate", 140, lambda s: s.process.is_velocity_jump, _draw))

@@ -15,9 +15,9 @@ from couplinglab.analysis.consequences import (
     euler_bias,
     euler_on_the_line,
 )
-from couplinglab.samplers.langevin import steepness
+from couplinglab.samplers.stepped import steepness
 from couplinglab.settings import Settings, choice
-from couplinglab.theory.exact import SAMPLERS, exact_chain
+from couplinglab.theory.exact import exact_chain
 from couplinglab_app.charts.chart import Band, Bars, Chart, Layer, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Frame, View
 from couplinglab_app.views.claims import Claim, say
@@ -50,7 +50,7 @@ _TEXT = (
         " {{euler_bias_bound}}.",
         lambda n: n.euler_bias <= n.euler_bias_bound,
     ),
-    Claim("These are not MALA's numbers: MALA has no such bias.", lambda n: n.sampler == "mala"),
+    Claim("These are not MALA's numbers: MALA has no such bias.", lambda n: n.is_adjusted),
 )
 
 
@@ -67,7 +67,7 @@ def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
         return
     yield _frame(scenario, line, averages, euler_bias(line, []), 0.5)
     # The other steps are short to long for this potential, and keep clear of the scenario's own.
-    h, others = line.step_size, np.array([0.06, 0.15, 0.4, 1.0, 2.4]) / steepness(line)
+    h, others = line.step_size, np.array([0.06, 0.15, 0.4, 1.0, 2.4]) / steepness(line.process)
     steps = [
         float(f"{step:.2g}") for step in others.clip(1e-8, 1e4) if abs(math.log(step / h)) > 0.3
     ]
@@ -97,7 +97,7 @@ def _frame(
         "euler_bias_bound": own[1],
     }
     facts: dict[str, Any] = {name: None if math.isnan(x) else x for name, x in numbers.items()}
-    facts |= {"status": found.status, "sampler": scenario.sampler}
+    facts |= {"status": found.status, "is_adjusted": scenario.process.adjusted}
     named = f"bound ({found.status})" if found.status != "none" else ""
     charts = [
         *_error_charts(found, named),
@@ -199,7 +199,7 @@ VIEWS.register(
         "consequences",
         "Consequences",
         70,
-        lambda scenario: scenario.sampler in SAMPLERS,
+        lambda scenario: scenario.process.is_overdamped,
         draw,
         Options,
         uses_metric=True,

@@ -66,15 +66,15 @@ def _has_stiff_part(potential: Potential, dimension: int) -> bool:
 
 
 def control_groups(scenario: Scenario) -> list[dict[str, Any]]:
-    keys, process, potential = Scenario.declared(), scenario.process, scenario.potential
+    process, potential = scenario.process, scenario.potential
 
     def own(name: str, **more: Any) -> dict[str, Any]:
-        return field(name, keys[name], getattr(scenario, name), **more)
+        return field(name, scenario.key(name), getattr(scenario, name), **more)
 
     sampler = [
         own("sampler", choices={name: SAMPLERS[name].title for name in SAMPLERS}),
         own("coupling", choices={name: name for name in process.couplings}),
-        *(own(name) for name in process.keys(scenario) if name not in (*_START_KEYS, "rotation")),
+        *(own(name) for name in process.keys if name not in (*_START_KEYS, "rotation")),
     ]
     sampler[min(2, len(sampler) - 1)]["tex"] = process.update_tex
 
@@ -83,7 +83,13 @@ def control_groups(scenario: Scenario) -> list[dict[str, Any]]:
         potential.name: potential.title
     }
     shape = [
-        field("potential.name", keys["potential"], potential.name, choices=titles, label="Shape")
+        field(
+            "potential.name",
+            scenario.key("potential"),
+            potential.name,
+            choices=titles,
+            label="Shape",
+        )
     ]
     for name, key in potential.keys().items():
         if name != "stiffness" or _has_stiff_part(potential, scenario.dimension):

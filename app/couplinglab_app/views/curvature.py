@@ -11,7 +11,6 @@ from couplinglab import InputError, Scenario
 from couplinglab.analysis.decay import Fit
 from couplinglab.analysis.wells import WellRates, measured_rate, proved_rates
 from couplinglab.settings import Settings, choice
-from couplinglab.theory.anatomy import is_overdamped
 from couplinglab.theory.constants import Candidate, Construction, construction, step_limit
 from couplinglab_app.charts.chart import Band, Chart, Colour, Layer, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
@@ -286,4 +285,6 @@ def _sweep(
     )
 
 
-VIEWS.register(View("curvature", "Curvature", 30, is_overdamped, _draw, Options))
+VIEWS.register(
+    View("curvature", "Curvature", 30, lambda s: s.process.is_overdamped, _draw, Options)
+)

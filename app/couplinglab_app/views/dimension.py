@@ -7,7 +7,6 @@ import numpy as np
 from couplinglab import Scenario
 from couplinglab.analysis.dimension import DimensionStudy, dimension_study_gradually
 from couplinglab.analysis.rate_survey import Measured, rates_of
-from couplinglab.samplers.langevin import SteppedSampler
 from couplinglab_app.charts.chart import SERIES, Band, Chart, Colour, Layer, Line
 from couplinglab_app.views.base import VIEWS, Action, Frame, NoOptions, View
 from couplinglab_app.views.claims import Claim, say
@@ -187,7 +186,7 @@ def _table(study: DimensionStudy) -> dict[str, np.ndarray]:
 
 
 def _applies(scenario: Scenario) -> bool:
-    return isinstance(scenario.process, SteppedSampler)
+    return scenario.process.is_overdamped or scenario.process.has_particles
 
 
 VIEWS.register(View("dimension", "Dimension", 90, _applies, _draw))

@@ -7,7 +7,6 @@ import numpy as np
 
 from couplinglab import Scenario
 from couplinglab.arrays import Floats
-from couplinglab.samplers.velocity import is_velocity_jump
 from couplinglab.settings import Settings, number
 from couplinglab.theory.drift_condition import DriftTerms, Lyapunov, Tails, drift_terms, tails
 from couplinglab_app.charts.chart import SERIES, Chart, Heat, Line, Rule
@@ -155,7 +154,7 @@ def _draw(chosen: Scenario, options: Options) -> Iterator[Frame]:
         "worst_at_edge": float(terms.worst[-1]),
         "terms_share_the_work": _share_the_work(terms),
         "sampler_title": scenario.process.title,
-        "is_other": scenario.sampler != "bps",
+        "is_other": not scenario.process.reflects,
         "is_as_bps": np.allclose(terms.bounce, as_bps.bounce, equal_nan=True),
         "is_covered": scenario.refresh_rate > 0 and scenario.rate_cap == np.inf,
         "is_stand_in": scenario is not chosen,
@@ -175,4 +174,13 @@ def _draw(chosen: Scenario, options: Options) -> Iterator[Frame]:
     )
 
 
-VIEWS.register(View("drift-condition", "Drift condition", 120, is_velocity_jump, _draw, Options))
+VIEWS.register(
+    View(
+        "drift-condition",
+        "Drift condition",
+        120,
+        lambda s: s.process.is_velocity_jump,
+        _draw,
+        Options,
+    )
+)

@@ -154,7 +154,7 @@ VIEWS.register(
         "lyapunov",
         "Lyapunov weight",
         50,
-        lambda scenario: scenario.sampler in ("euler", "mala"),
+        lambda s: s.process.is_overdamped and not s.process.is_diffusion,
         draw,
         uses_metric=True,
     )

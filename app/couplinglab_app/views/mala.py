@@ -60,7 +60,7 @@ _REJECTIONS = Claim(
 
 def draw(scenario: Scenario, options: NoOptions) -> Iterator[Frame | None]:
     coupling = "synchronous" if scenario.coupling == "synchronous" else "reflection-maximal"
-    chosen = scenario.sampler == "mala" and scenario.coupling == coupling
+    chosen = scenario.process.adjusted and scenario.coupling == coupling
     mala = scenario.replace(sampler="mala", coupling=coupling, lyapunov=0)
     mala, h = mala.replace(lyapunov_function="|x|^2"), mala.step_size
     check_starts(mala)
@@ -201,5 +201,12 @@ def _departure_chart(found: Departures, key: str, now: float, order: float) -> C
 
 
 VIEWS.register(
-    View("mala", "MALA", 40, lambda s: s.sampler in ("euler", "mala"), draw, uses_metric=True)
+    View(
+        "mala",
+        "MALA",
+        40,
+        lambda s: s.process.is_overdamped and not s.process.is_diffusion,
+        draw,
+        uses_metric=True,
+    )
 )

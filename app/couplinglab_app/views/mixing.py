@@ -42,8 +42,8 @@ def _text(scenario: Scenario, result: Mixing) -> str:
             f" after a time of {mixing_time_phrase(result)}.",
             literal(result.mended) or "The gaps between X and Y remove the start's bias.",
         ]
-        if scenario.sampler == "euler":
-            sentences.append("Equilibrium here is Euler's own, which is not quite the target.")
+        if scenario.process.biased:
+            sentences.append("Equilibrium here is the chain's own, which is not quite the target.")
     elif result.progress < 1:
         sentences.append(doubts_phrase(result))
     else:

@@ -7,7 +7,6 @@ import numpy as np
 
 from couplinglab import Scenario
 from couplinglab.analysis.orbits import Orbit, disc_filling, orbit
-from couplinglab.samplers.velocity import is_velocity_jump
 from couplinglab.settings import Settings, number
 from couplinglab_app.charts.chart import Band, Chart, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
@@ -94,4 +93,13 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame]:
     )
 
 
-VIEWS.register(View("no-refreshment", "No refreshment", 110, is_velocity_jump, _draw, Options))
+VIEWS.register(
+    View(
+        "no-refreshment",
+        "No refreshment",
+        110,
+        lambda s: s.process.is_velocity_jump,
+        _draw,
+        Options,
+    )
+)

@@ -14,7 +14,6 @@ from couplinglab.theory.anatomy import (
     Conditions,
     anatomy,
     conditions,
-    is_overdamped,
     step_of,
 )
 from couplinglab_app.charts.chart import Band, Bars, Chart, Layer, Line, Rule, Stretch
@@ -87,8 +86,8 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
         facts[f"{name}_conditions"] = f"fails {failing}" if failing else "all six hold"
         if coupling != "independent":
             labels[f"{name}_conditions"] = f"Conditions, {name}"
-    if scenario.sampler != "euler":
-        whose = "MALA's proposals" if scenario.sampler == "mala" else "the Euler steps that are run"
+    if not scenario.process.biased:
+        whose = "MALA's proposals" if scenario.process.adjusted else "the Euler steps that are run"
         text += f" These are {whose}, at $h={h:g}$."
     if region := checked[_MAXIMAL].region:
         text += f" Pairs are checked within {region} only."
@@ -211,4 +210,14 @@ def _against_step(scenario: Scenario, r: float) -> Generator[None, None, Panel]:
     return charts, say(facts, *_PROVISO), table
 
 
-VIEWS.register(View("one-step", "One step", 20, is_overdamped, _draw, Options, uses_metric=True))
+VIEWS.register(
+    View(
+        "one-step",
+        "One step",
+        20,
+        lambda s: s.process.is_overdamped,
+        _draw,
+        Options,
+        uses_metric=True,
+    )
+)

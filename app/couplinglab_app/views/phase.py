@@ -146,4 +146,4 @@ def _table(diagram: Phase) -> dict[str, np.ndarray]:
     }
 
 
-VIEWS.register(View("phase", "Phase", 80, lambda s: s.sampler == "mean-field", _draw))
+VIEWS.register(View("phase", "Phase", 80, lambda s: s.process.has_particles, _draw))

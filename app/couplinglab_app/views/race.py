@@ -7,7 +7,6 @@ import numpy as np
 from couplinglab import Scenario
 from couplinglab.analysis.race import Entrant, race
 from couplinglab.settings import Settings, choice, number
-from couplinglab.theory.anatomy import is_overdamped
 from couplinglab_app.charts.chart import Band, Bars, Chart, Colour, Dash, Layer, Line, Rule
 from couplinglab_app.views.base import VIEWS, Frame, View
 from couplinglab_app.views.claims import Claim, say
@@ -29,7 +28,7 @@ _TEXT = (
     (
         Claim(
             "Mirrored diffusions meet when they cross: {{reflection_met%}} have by $t$ = {{end}}.",
-            lambda n: n.sampler == "langevin" and not n.start_together,
+            lambda n: n.is_diffusion and not n.start_together,
         ),
         Claim(
             "Plain reflection overshoots and never meets; with the **maximal** coupling"
@@ -57,7 +56,7 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
     facts: dict[str, float | str | bool | None] = {
         "pairs": winner.pairs,
         "meeting_time": meeting_phrase(winner),
-        "sampler": scenario.sampler,
+        "is_diffusion": scenario.process.is_diffusion,
         "end": float(winner.time[-1]),
         "is_cut": winner.scenario.duration < scenario.duration,
         "start_together": bool(winner.unmet[0] == 0),
@@ -117,7 +116,7 @@ def _meeting_times(entrant: Entrant) -> Chart:
     run, times = recording.scenario, np.sort(recording.meeting_times)
     last = times[np.isfinite(times)].max(initial=0.0) or run.duration
     # Meetings happen at steps, so each bar ends on one.
-    edges = run.process.times(run, 0.0, last, 40)
+    edges = run.process.times(0.0, last, 40)
     met = np.searchsorted(times, edges * (1 + 1e-9), side="right") / len(times)
     bars = Bars(edges, np.diff(met) / np.diff(edges), meeting_phrase(recording), colour)
     return Chart(f"Meeting times, {name}", "time", "density", [bars])
@@ -149,4 +148,4 @@ def _paths(entrants: list[Entrant]) -> list[Chart]:
     return charts
 
 
-VIEWS.register(View("race", "Race", 10, is_overdamped, _draw, Options))
+VIEWS.register(View("race", "Race", 10, lambda s: s.process.is_overdamped, _draw, Options))

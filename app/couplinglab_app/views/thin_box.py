@@ -8,7 +8,6 @@ import numpy as np
 from couplinglab import Scenario
 from couplinglab.analysis.thin_box import Estimate, attempt_success, meeting_time, relaxation_time
 from couplinglab.arrays import Floats
-from couplinglab.samplers.velocity import is_velocity_jump
 from couplinglab_app.charts.chart import SERIES, Band, Chart, Layer, Line, Points
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
 from couplinglab_app.views.claims import Claim, say
@@ -100,7 +99,7 @@ def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
         "relaxation_time": float(relaxation[0, 1]),
         "rate_shown": rate,
         "sampler_title": scenario.process.title,
-        "is_other": scenario.sampler != "bps",
+        "is_other": not scenario.process.reflects,
     }
     yield Frame(
         [
@@ -126,4 +125,4 @@ def _draw(scenario: Scenario, options: object) -> Iterator[Frame | None]:
     )
 
 
-VIEWS.register(View("thin-box", "Thin box", 130, is_velocity_jump, _draw))
+VIEWS.register(View("thin-box", "Thin box", 130, lambda s: s.process.is_velocity_jump, _draw))

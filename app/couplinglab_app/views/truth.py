@@ -11,7 +11,7 @@ from couplinglab.analysis.truth import Snapshot, Truth, snapshot, truth
 from couplinglab.arrays import Floats
 from couplinglab.engine.limits import GLANCE_BUDGET
 from couplinglab.settings import Settings, number
-from couplinglab.theory.exact import SAMPLERS, exact_chain, on_the_line
+from couplinglab.theory.exact import exact_chain, on_the_line
 from couplinglab_app.charts.chart import Band, Bars, Chart, Layer, Line, Points, Rule
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
 from couplinglab_app.views.claims import Claim, say
@@ -67,7 +67,7 @@ _TEXT = (
         Claim("The bound is {{bound_excess}} times the truth.", lambda n: n.bound_excess > 1),
         Claim(
             "The bound is below these chains' truth: it is for the diffusion, not its steps.",
-            lambda n: n.bound_excess < 1 and n.sampler == "langevin",
+            lambda n: n.bound_excess < 1 and n.is_diffusion,
         ),
         Claim(
             "The bound is below the truth: it holds only while the chains keep to its region.",
@@ -141,7 +141,7 @@ def _frame(
     at, pairs = rows[row], result.recording.pairs
     facts |= {
         "status": status,
-        "sampler": scenario.sampler,
+        "is_diffusion": scenario.process.is_diffusion,
         "pairs": pairs,
         "apart": round(pairs * now["unmet"]),
         "rho_low": float(result.band[0][at]),
@@ -218,5 +218,5 @@ def _excess_chart(found: Truth, variation: Floats, true: Floats, bound: Floats) 
 
 
 VIEWS.register(
-    View("truth", "Truth", 60, lambda s: s.sampler in SAMPLERS, draw, Options, uses_metric=True)
+    View("truth", "Truth", 60, lambda s: s.process.is_overdamped, draw, Options, uses_metric=True)
 )

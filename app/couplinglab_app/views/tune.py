@@ -17,7 +17,7 @@ from couplinglab.potentials.landscape import NOT_CONFINING
 from couplinglab.scenario import Metric
 from couplinglab.settings import Key, choice
 from couplinglab.tuning.advice import Goal
-from couplinglab.tuning.axes import SAMPLER_KEYS, numeric_keys
+from couplinglab.tuning.axes import numeric_keys
 from couplinglab.tuning.point import Point, phrase
 from couplinglab.tuning.result import Sweep
 from couplinglab.tuning.sweep import tune_gradually
@@ -57,7 +57,11 @@ def _finished(scenario: Scenario, keys: tuple[str, ...], ends: Any, goal: Goal) 
 
 
 def _usual_key(scenario: Scenario) -> str:
-    telling = (key for key in numeric_keys(scenario) if key in SAMPLER_KEYS or "potential." in key)
+    telling = (
+        key
+        for key in numeric_keys(scenario)
+        if key in scenario.process.tuned or "potential." in key
+    )
     return next(telling, "dimension")
 
 
@@ -73,7 +77,7 @@ def _menus(scenario: Scenario) -> Menus:
         "against": {"none": "nothing", **others},
         "objective": _OBJECTIVES,
     }
-    return menus if scenario.sampler == "euler" else {**menus, "bias_tolerance": {}}
+    return menus if scenario.process.biased else {**menus, "bias_tolerance": {}}
 
 
 def _clocks() -> Floats:
@@ -85,7 +89,7 @@ def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
     over = _usual_key(scenario) if options.over == "auto" else options.over
     keys = (over,) if options.against == "none" else (over, options.against)
     goal = Goal(**{name: getattr(options, name) for name in Goal.declared()})
-    swept = {key: Scenario.declared()[key].default for key in keys if key in SAMPLER_KEYS}
+    swept = {key: scenario.key(key).default for key in keys if key in scenario.process.tuned}
     base = scenario.replace(swept, metric=Metric())
     ends = tuple(None if end.lower() == "auto" else end for end in (options.low, options.high))
     if kept := _finished(base, keys, ends, goal):

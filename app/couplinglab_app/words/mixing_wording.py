@@ -38,7 +38,7 @@ def mixing_time_phrase(mixing: Mixing) -> str:
 
 
 def mixing_rows(mixing: Mixing) -> dict[str, str]:
-    own = " to the chain's own equilibrium" if mixing.scenario.sampler == "euler" else ""
+    own = " to the chain's own equilibrium" if mixing.scenario.process.biased else ""
     found, at_own = mixing.expectation, ", at that equilibrium" * bool(own)
     if not mixing.trusted:
         none = {"mixing time": "none", "estimate": "none" if found else ""}

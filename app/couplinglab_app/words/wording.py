@@ -1,6 +1,7 @@
 """Results as short phrases, the same on the page and in the terminal."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -13,7 +14,6 @@ from couplinglab.analysis.race import shortened
 from couplinglab.engine.limits import Budget
 from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
 from couplinglab.scenario.forms import flatten
-from couplinglab_app.charts.wire import fingerprint
 
 _SYMBOLS = {
     "step_size": "h",
@@ -77,13 +77,13 @@ def _setting(key: str, value: Any) -> str:
     text = f"({text})" if isinstance(value, tuple) and len(value) > 1 else text
     if len(text) > _LONGEST_VALUE:
         # The digest keeps apart long values that begin alike.
-        text = f"{text[: _LONGEST_VALUE - 7]}… #{fingerprint(value)[:4]}"
+        text = f"{text[: _LONGEST_VALUE - 7]}… #{zlib.crc32(text.encode()) & 0xFFFF:04x}"
     return f"{name} = {text}"
 
 
 def remarks(scenario: Scenario) -> list[str]:
     problem = problem_with(scenario.potential, scenario.dimension)
-    return [problem] * bool(problem) + scenario.process.remarks(scenario)
+    return [problem] * bool(problem) + scenario.process.remarks
 
 
 def rate_phrase(certificate: Certificate) -> str:
@@ -125,7 +125,7 @@ def meeting_phrase(recording: Recording) -> str:
 
 def tally(recording: Recording) -> dict[str, float]:
     """The sampler's shares, under names that cannot be taken for shares of the pairs."""
-    shares = recording.scenario.process.shares(recording)
+    shares = recording.scenario.process.shares(recording.tallies)
     return {_TALLIED.get(name, name): share for name, share in shares.items()}
 
 
@@ -145,7 +145,7 @@ def blow_up_phrase(result: Decay) -> str:
 @lru_cache(maxsize=64)
 def remedy(scenario: Scenario) -> dict[str, float]:
     """A change that stops pairs from being lost, if a trial run bears that out."""
-    changes = scenario.process.remedy(scenario)
+    changes = scenario.process.remedy
     if not changes or problem_with(scenario.potential, scenario.dimension) == NOT_CONFINING:
         return {}
     trial = shortened(scenario.replace(changes, pairs=min(scenario.pairs, 128)), _TRIAL_BUDGET)

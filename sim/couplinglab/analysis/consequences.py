@@ -16,7 +16,6 @@ from couplinglab.arrays import Floats
 from couplinglab.errors import InputError
 from couplinglab.estimates.bands import mean_band, share_band
 from couplinglab.registry import choose
-from couplinglab.samplers.langevin import SteppedSampler
 from couplinglab.theory.certificate import Certificate, certify
 from couplinglab.theory.concave import Concave
 from couplinglab.theory.exact import ExactChain, exact_chain, on_the_line, total_variation
@@ -75,8 +74,7 @@ class EulerBias:
 
 def euler_on_the_line(scenario: Scenario) -> Scenario:
     """What the bounds are about: Euler's chain in d = 1 from a fixed start, with ρ = f(r)."""
-    process = scenario.process
-    h = process.step(scenario) if isinstance(process, SteppedSampler) else scenario.step_size
+    h = scenario.process.step or scenario.step_size
     plain = {"metric.jump": 0, "metric.lyapunov": 0, "metric.lyapunov_function": "|x|^2"}
     line = on_the_line(scenario.replace(plain))
     return line.replace(sampler="euler", coupling="reflection-maximal", step_size=h, start_spread=0)
@@ -193,7 +191,7 @@ def _simulated_averages(
     """The averages of independent runs, as (count of steps, run). Each pair gives two runs."""
     pairs = int(np.clip(_WORK / counts[-1], 256, 2048))
     run = scenario.replace(coupling="independent", y0=scenario.x0, pairs=pairs)
-    ensemble, total, averages = run.process.start(run, range(pairs)), np.zeros(2 * pairs), []
+    ensemble, total, averages = run.process.start(range(pairs)), np.zeros(2 * pairs), []
     for done, count in zip([0, *counts], counts, strict=False):
         for first in range(done, count, _CHUNK):
             steps = np.arange(first, min(first + _CHUNK, count)) + 1

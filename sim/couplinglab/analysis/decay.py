@@ -115,7 +115,7 @@ def decay(recording: Recording, certificate: Certificate | None = None) -> Decay
         fallback_bound = start * decay_factor(other.rate, proof.step, recording.time)
     fit, seen_apart = None, recording.sample.any(axis=2)
     if not recording.diverged and (window := fit_window(means, variances, seen_apart)) is not None:
-        step = recording.scenario.process.rate_step(recording.scenario)
+        step = recording.scenario.process.rate_step
         fit = fit_line(recording.time[window], means[window], sampled_rho(window), pairs, step)
     return Decay(
         recording=recording,

@@ -70,8 +70,8 @@ def dimension_study_gradually(
     def probe(name: str, coupling: str, d: int) -> Probe:
         potential = scenario.replace(potential=name).potential
         point = base.replace(potential=potential, coupling=coupling, dimension=d)
-        pairs = min(CASES[name, coupling] * work / point.process.cost(point), _MOST_PAIRS)
-        a, block = potential.half_width, point.process.block(point)
+        pairs = min(CASES[name, coupling] * work / point.cost, _MOST_PAIRS)
+        a, block = potential.half_width, point.process.block
         point = point.replace(x0=-a, y0=a, pairs=block * math.ceil(pairs / block))
         return Probe(point, weak_distance) if coupling == "two-scale" else Probe(point)
 

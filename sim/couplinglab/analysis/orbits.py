@@ -13,7 +13,7 @@ import numpy as np
 
 from couplinglab.arrays import Floats
 from couplinglab.estimates.bands import mean_band
-from couplinglab.samplers.velocity_film import Replay
+from couplinglab.samplers.velocity.film import Replay
 from couplinglab.scenario import Scenario
 
 _START, _RUNS, _LOOKS = (1.5, 0.0), 128, 400
@@ -48,7 +48,7 @@ def _on_gaussian(scenario: Scenario, refresh_rate: float) -> Scenario:
 def _first_flights(scenario: Scenario) -> tuple[Floats, Floats]:
     """Each run's disc radius and first speed. Neither depends on the refresh rate."""
     still, instant = _on_gaussian(scenario, 0.0), 1e-7
-    seen = still.process.start(still, range(_RUNS)).advance(np.array([instant]), 2)
+    seen = still.process.start(range(_RUNS)).advance(np.array([instant]), 2)
     velocities = (seen.positions[0, 0] - _START) / instant
     speeds = np.hypot(*velocities.T)
     return _START[0] * abs(velocities[:, 1]) / speeds, speeds
@@ -61,7 +61,7 @@ def orbit(scenario: Scenario, refresh_rate: float, duration: float) -> Orbit:
     """
     radii, speeds = _first_flights(scenario)
     chosen = int(np.argmin(abs(radii - 1) + abs(speeds - 1)))
-    replay = Replay(_on_gaussian(scenario, refresh_rate), chosen)
+    replay = Replay(_on_gaussian(scenario, refresh_rate).process, chosen)
     times = np.union1d([0.0, duration], replay.events(0.0, duration)["time"])
     points = replay.points(times)[:, 0]
     starts, flights = points[:-1], np.diff(points, axis=0)
@@ -79,7 +79,7 @@ def disc_filling(
     rows = []
     for rate in refresh_rates:
         run = _on_gaussian(scenario, rate)
-        points = run.process.start(run, range(_RUNS)).advance(times, 2).positions[:, 0]
+        points = run.process.start(range(_RUNS)).advance(times, 2).positions[:, 0]
         rows.append((np.linalg.norm(points, axis=2) < radii * (1 - 1e-6)).mean(axis=0))
     shares, masses = np.array(rows) / masses.mean(), masses / masses.mean()
     filled = shares.mean(axis=1)

@@ -51,13 +51,13 @@ def phase_gradually(
     The scenario gives everything but α, n and `pairs`. Its duration is cut to 4,000 steps.
     """
     duration = max(min(scenario.duration, _MOST_STEPS * scenario.step_size), 1e-6)
-    coupling = scenario.coupling if scenario.sampler == "mean-field" else "componentwise"
+    coupling = scenario.coupling if scenario.process.has_particles else "componentwise"
     base = scenario.replace(sampler="mean-field", coupling=coupling, duration=duration)
     base = base.replace(metric={"lyapunov": 0.0})
 
     def probe(n: int, alpha: float) -> Probe:
         point = base.replace(particles=n, interaction=alpha)
-        pairs = np.clip(work // point.process.cost(point), 16, _MOST_PAIRS)
+        pairs = np.clip(work // point.cost, 16, _MOST_PAIRS)
         return Probe(point.replace(pairs=pairs), to_the_end=True)
 
     probes = {n: [probe(n, alpha) for alpha in interactions] for n in particles}

@@ -7,7 +7,6 @@ import numpy as np
 
 from couplinglab.analysis.decay import Decay, decay
 from couplinglab.arrays import Floats
-from couplinglab.engine.film import block_of
 from couplinglab.engine.limits import Budget
 from couplinglab.engine.run import simulate
 from couplinglab.scenario import Metric, Scenario
@@ -47,7 +46,7 @@ def measure(scenario: Scenario, f: Concave = LINEAR) -> Decay:
 
 def shortened(scenario: Scenario, budget: Budget) -> Scenario:
     """`scenario` cut to the duration and the number of pairs that fit the budget."""
-    share = 0.99 * budget.per_pair / scenario.process.cost(scenario)
+    share = 0.99 * budget.per_pair / scenario.cost
     if share < 0.99:
         scenario = scenario.replace(duration=max(share * scenario.duration, 1e-6))
     return budget.fitted(scenario)
@@ -64,14 +63,14 @@ def race(
     check_overdamped(scenario)
     pair = None if pair is None else read_number("pair", pair, (0, 1e7), whole=True)
     shared = shortened(scenario.replace(lag=0, coupling=COUPLINGS[0]), budget)
-    times = shared.process.times(shared, 0.0, shared.duration, 400)
-    for coupling in COUPLINGS[scenario.sampler == "langevin" :]:
+    times = shared.process.times(0.0, shared.duration, 400)
+    for coupling in COUPLINGS[scenario.process.is_diffusion :]:
         run = shared.replace(coupling=coupling)
         result = measure(run)
         if pair is None:
             ranked = np.argsort(result.recording.meeting_times[:64], kind="stable")
             pair = int(ranked[len(ranked) // 2])
-        seen = run.process.start(run, block_of(run, pair)).advance(times, 1)
+        seen = run.process.start(run.process.block_of(pair)).advance(times, 1)
         gap = seen.distances[:, -1, 0]
         path = np.where(np.isfinite(gap)[:, None], seen.positions[:, :, -1, 0], np.nan)
         yield Entrant(coupling, result, pair, times, path, gap)

@@ -65,7 +65,7 @@ class Probe:
     ) -> None:
         check_starts(scenario)
         self.scenario, self._distance, self._to_the_end = scenario, distance, to_the_end
-        self._times = scenario.process.times(scenario, 0.0, scenario.duration, _INTERVALS)
+        self._times = scenario.process.times(0.0, scenario.duration, _INTERVALS)
         self._values, self._ends = np.empty((len(self._times), 0)), np.empty(0)
         self.measured: Measured | None = None
 
@@ -75,11 +75,11 @@ class Probe:
 
     def run_to(self, share: float) -> None:
         """Run whole blocks until at least this share of the pairs is done."""
-        scenario, block = self.scenario, self.scenario.process.block(self.scenario)
+        scenario, block = self.scenario, self.scenario.process.block
         pairs = range(scenario.pairs)[self.done : block * math.ceil(share * scenario.pairs / block)]
         if not pairs:
             return
-        ensemble = scenario.process.start(scenario, pairs)
+        ensemble = scenario.process.start(pairs)
         values = np.zeros((len(self._times), len(pairs)))
         for rows in np.array_split(np.arange(len(values)), min(len(values), 16)):
             seen = ensemble.advance(self._times[rows], 1)
@@ -97,7 +97,7 @@ class Probe:
         window = fit_window(means, variances, values > 0) if np.isfinite(means).all() else None
         fit = None
         if window is not None:
-            step = self.scenario.process.rate_step(self.scenario)
+            step = self.scenario.process.rate_step
             fit = fit_line(self._times[window], means[window], values[window], pairs, step)
         largest = values.max(axis=1)
         # Once none is left, the next pair to be seen could be like the last that was.
@@ -110,7 +110,7 @@ class Probe:
 
 def survey(probes: Sequence[Probe]) -> Iterator[float]:
     """Take the probes in turn, several times. Yields the share of the work done, 1 at the end."""
-    costs = [probe.scenario.process.cost(probe.scenario) for probe in probes]
+    costs = [probe.scenario.cost for probe in probes]
     total = np.dot(costs, [probe.scenario.pairs for probe in probes])
     due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
     for share in np.arange(1, _ROUNDS + 1) / _ROUNDS:

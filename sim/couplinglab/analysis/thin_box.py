@@ -75,7 +75,7 @@ def meeting_time(
     flat walls fold both flights alike, so one that is coupled but spoilt still closes the gap.
     """
     scenario = _box(width, dimension, refresh_rate, seed).replace(start_spread=100.0)
-    pairs = scenario.process.start(scenario, range(_MEETING_PAIRS))
+    pairs = scenario.process.start(range(_MEETING_PAIRS))
     pairs.advance(np.array([_HORIZON]))
     times = pairs.outcome().meeting_times
     return _estimate(np.minimum(times, _HORIZON)), bool(np.isinf(times).any())
@@ -87,7 +87,7 @@ def relaxation_time(width: float, dimension: int, refresh_rate: float, seed: int
     scenario = scenario.replace(coupling="independent", x0=0.0, y0=0.0)
     # About twice the answer, both in free flight and in the diffusive limit.
     times = np.linspace(0, 1 + refresh_rate / 5, _LOOKS + 1)
-    seen = scenario.process.start(scenario, range(_RUNS)).advance(times, 1)
+    seen = scenario.process.start(range(_RUNS)).advance(times, 1)
     modes = np.cos(np.pi * seen.positions).reshape(len(times), -1)
     means, errors = modes.mean(axis=1), modes.std(axis=1, ddof=1) / math.sqrt(modes.shape[1])
 

@@ -76,14 +76,14 @@ def truth(decay: Decay) -> Truth:
 def snapshot(scenario: Scenario, time: float) -> Snapshot:
     """Simulate the scenario's pairs up to the step nearest `time`, beside their exact laws."""
     chain, process = exact_chain(scenario), scenario.process
-    at = process.times(scenario, 0.0, time, 1)[-1:]
+    at = process.times(0.0, time, 1)[-1:]
     laws = chain.evolve(_first_laws(scenario, chain), at)[0]
     x, points = chain.nodes[: chain.cells], chain.nodes[chain.cells :]
     seen = chain.nodes[laws.sum(axis=0) > 1e-4 * laws.max()]
     low, high = (seen.min(), seen.max()) if seen.size else (x[0], x[-1])
     edges = np.linspace(low - chain.spacing, high + chain.spacing, _BINS + 1)
     width = edges[1] - edges[0]
-    positions = process.start(scenario, range(scenario.pairs)).advance(at, 1).positions[0, :, :, 0]
+    positions = process.start(range(scenario.pairs)).advance(at, 1).positions[0, :, :, 0]
     counts = np.array([np.histogram(row[np.isfinite(row)], edges)[0] for row in positions])
     shares_bin = np.searchsorted(edges, points)[:, None] == np.searchsorted(edges, x)
     atoms = laws[:, chain.cells :]
@@ -93,5 +93,5 @@ def snapshot(scenario: Scenario, time: float) -> Snapshot:
 
 
 def _first_laws(scenario: Scenario, chain: ExactChain) -> Floats:
-    ahead = chain.evolve(chain.starts[0], np.array([scenario.process.lead(scenario)]))[0]
+    ahead = chain.evolve(chain.starts[0], np.array([scenario.process.lead]))[0]
     return np.array([ahead, chain.starts[1]])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from couplinglab.analysis.decay import Fit
 from couplinglab.analysis.race import measure, shortened
 from couplinglab.engine.limits import Budget
-from couplinglab.samplers.langevin import steepness
+from couplinglab.samplers.stepped import steepness
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import diffusion_of
 from couplinglab.theory.inequality import Status
@@ -57,7 +57,7 @@ def measured_rate(
     best, pace = diffusion_of(run).best, diffusion_of(line).best
     if best is None or pace is None:
         return None
-    step = min(max(0.3 / steepness(run), 1e-8), 0.03 / pace.rate, 1e4)
+    step = min(max(0.3 / steepness(run.process), 1e-8), 0.03 / pace.rate, 1e4)
     duration = min(max(2.5 / pace.rate, 1e-6), 1e7)
     fit = measure(shortened(run.replace(step_size=step, duration=duration), budget), best.f).fit
     return fit if fit and fit.rate > 2 * fit.error else None

@@ -15,7 +15,7 @@ from numba.core.compiler import Compiler
 from numba.core.sigutils import normalize_signature
 
 from couplinglab.compiled.foundry import compile_elsewhere
-from couplinglab.compiled.kernel_cache import KernelCache, cache_folder
+from couplinglab.compiled.kernel_cache import KernelCache, cache_folder, is_ours
 from couplinglab.errors import InputError
 from couplinglab.files import replacing
 from couplinglab.scheduling.scheduler import is_favoured
@@ -40,7 +40,8 @@ def aligned_zeros(*shape: int, dtype: type = np.float64) -> Any:
 
 
 def _cached(dispatcher: Any, function: Callable[..., Any]) -> Any:
-    dispatcher._cache = KernelCache(function)
+    if is_ours(function):
+        dispatcher._cache = KernelCache(function)
     return dispatcher
 
 

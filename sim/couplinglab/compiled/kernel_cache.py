@@ -28,8 +28,8 @@ def cache_folder() -> Path:
     Numba does not notice when a function that a cached kernel calls has changed.
     """
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    # These match jit.py, every file that imports it, and this one.
-    marks = (b"compiled.jit", b"compiled.kernel_cache")
+    # These match every file with compiled code in it, and this one.
+    marks = (b"compiled.jit", b"compiled.kernel_cache", b"coupled_step", b"numba")
     digest = hashlib.sha256(b"".join(text for text in sources if any(m in text for m in marks)))
     tools = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
     digest.update(repr((*tools, llvmlite.binding.get_host_cpu_name())).encode())
@@ -42,6 +42,10 @@ def cache_folder() -> Path:
         folder = Path(tempfile.mkdtemp(prefix="couplinglab-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
+
+
+def is_ours(thing: Any) -> bool:
+    return (thing.__module__ or "").startswith("couplinglab")
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):
@@ -81,5 +85,11 @@ class KernelCache(caching.FunctionCache):
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def save_overload(self, signature: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):
-            super().save_overload(signature, data)
+        # A kernel takes a user's own step by the type of its parameters. The folder's name knows
+        # nothing of that step's source, so an edit to it would go unnoticed.
+        kinds = (
+            getattr(kind, "instance_class", None) for kind in getattr(signature, "args", signature)
+        )
+        if all(map(is_ours, filter(None, kinds))):
+            with contextlib.suppress(OSError):
+                super().save_overload(signature, data)

@@ -42,13 +42,13 @@ class Batch:
 
 
 def recorded_times(scenario: Scenario) -> Floats:
-    return scenario.process.times(scenario, 0.0, scenario.duration, INTERVALS)
+    return scenario.process.times(0.0, scenario.duration, INTERVALS)
 
 
 def run_batch(scenario: Scenario, pairs: range) -> Batch:
     process, times = scenario.process, recorded_times(scenario)
-    parts, kept = process.parts(scenario), scenario.dimension if scenario.metric.lyapunov else 0
-    blocks = np.arange(0, len(pairs), process.block(scenario))
+    parts, kept = process.parts, scenario.dimension if scenario.metric.lyapunov else 0
+    blocks = np.arange(0, len(pairs), process.block)
     sampled = len(range(pairs.start, min(pairs.stop, SAMPLE_PAIRS // min(parts, 4))))
     counts = np.zeros((len(times), histogram.COLUMNS), np.int64)
     unmet = np.zeros(len(times), np.int64)
@@ -57,7 +57,7 @@ def run_batch(scenario: Scenario, pairs: range) -> Batch:
     sample_shares = np.ones((len(times), sampled), np.float32)
     sample_weights = np.zeros((len(times), sampled), np.float32)
 
-    ensemble = process.start(scenario, pairs)
+    ensemble = process.start(pairs)
     stride = max(1, int(_SEGMENT_VALUES / len(pairs) / (parts + kept)))
     for first in range(0, len(times), stride):
         rows = slice(first, first + stride)
@@ -137,7 +137,7 @@ class Total:
         self._tallies.update(batch.tallies)
 
     def recording(self) -> Recording:
-        per_pair = histogram.WHOLE * self._scenario.process.parts(self._scenario)
+        per_pair = histogram.WHOLE * self._scenario.process.parts
         used = np.flatnonzero(self._counts[:, : histogram.MET].any(axis=0))
         mean, square = self._moments / self._points
         variance = np.maximum(square - mean**2, 0) * self._points / max(self._points - 1, 1)

@@ -23,7 +23,7 @@ class Budget:
 
     def check(self, scenario: Scenario) -> None:
         """Refuse a scenario that is too large, and say what would fit."""
-        cost = scenario.process.cost(scenario)
+        cost = scenario.cost
         if cost > self.per_pair:
             fitting = (scenario.duration + scenario.lag) * self.per_pair / cost
             raise InputError(
@@ -40,7 +40,7 @@ class Budget:
     def fitted(self, scenario: Scenario) -> Scenario:
         """`scenario` with as many of its pairs as fit. It is refused if one pair is too much."""
         self.check(scenario.replace(pairs=1))
-        most = int(self.total / max(scenario.process.cost(scenario), 1.0))
+        most = int(self.total / max(scenario.cost, 1.0))
         return scenario.replace(pairs=min(scenario.pairs, max(most, 1)))
 
 

@@ -61,11 +61,11 @@ def batches(scenario: Scenario, threads: int, size: int | None = None) -> list[r
     """The pairs, cut into runs of whole blocks."""
     process = scenario.process
     if size is None:
-        coordinates = scenario.dimension * process.parts(scenario)
-        by_work = _BATCH_WORK / max(process.cost(scenario), 1.0)
+        coordinates = scenario.dimension * process.parts
+        by_work = _BATCH_WORK / max(scenario.cost, 1.0)
         most = max(1.0, min(_BATCH_PAIRS, by_work, _BATCH_COORDINATES / coordinates))
         # An equal number of batches for each thread.
         size = math.ceil(scenario.pairs / (threads * math.ceil(scenario.pairs / most / threads)))
-    block = process.block(scenario)
+    block = process.block
     size = block * math.ceil(read_number("batch", size, (1, math.inf), whole=True) / block)
     return [range(scenario.pairs)[at : at + size] for at in range(0, scenario.pairs, size)]

@@ -24,7 +24,6 @@ from couplinglab.estimates.lagged import (
     has_no_equilibrium,
     longest_lag,
     read_observable,
-    step_of,
 )
 from couplinglab.estimates.meetings import MOST_CENSORED
 from couplinglab.estimates.outposts import TAILS, Outposts, basins_of, in_basins, in_tails
@@ -32,7 +31,6 @@ from couplinglab.estimates.pilot import FROZEN, Allowance, pilot
 from couplinglab.estimates.probe import Probe
 from couplinglab.formulas.parser import Formula
 from couplinglab.potentials.jumps import jump_phrase
-from couplinglab.samplers.langevin import Euler, Langevin
 
 # The bias allowed, in standard errors. At 0.4 a 95% interval still covers 93% of the time.
 _MOST_BIAS = 0.3
@@ -59,7 +57,7 @@ def _reviewed(done: Followed, allowance: Allowance, mends: int) -> tuple[tuple[D
         return (doubts.blew_up(scenario, meetings),), 0.0
     if done.acceptance < FROZEN:
         return (doubts.frozen(done.acceptance),), 0.0
-    is_unadjusted = isinstance(scenario.process, Euler | Langevin)
+    is_unadjusted = scenario.process.step and not scenario.process.adjusted
     if is_unadjusted and (where := jump_phrase(scenario.potential, scenario.dimension)):
         return (doubts.jumps(where),), 0.0
     found = [doubts.censored(scenario, meetings)] if meetings.censored else []
@@ -111,7 +109,7 @@ class _Check:
 
     @property
     def watched_steps(self) -> float:
-        return 0.75 * self.done.scenario.duration / (step_of(self.done.scenario) or math.inf)
+        return 0.75 * self.done.scenario.duration / (self.done.scenario.process.step or math.inf)
 
     @property
     def is_brief(self) -> bool:

@@ -58,7 +58,7 @@ def frozen(acceptance: float) -> Doubt:
 
 
 def censored(scenario: Scenario, meetings: Meetings) -> Doubt:
-    notes = [note for note in scenario.process.remarks(scenario) if "never" in note]
+    notes = [note for note in scenario.process.remarks if "never" in note]
     remedy = problem_with(scenario.potential, scenario.dimension) or " ".join(notes)
     last = meetings.followed[~meetings.met]
     count = int((last == last.max()).sum()) if meetings.met.mean() > 0.5 else meetings.censored

@@ -21,7 +21,6 @@ from couplinglab.estimates.lagged import (
     has_no_equilibrium,
     longest_lag,
     read_observable,
-    step_of,
 )
 from couplinglab.estimates.meetings import MOST_CENSORED, Meetings
 from couplinglab.estimates.pilot import Allowance
@@ -94,7 +93,7 @@ def follow_all(
             is_new, count = len(parts) > count, len(parts)
             yield _gathered(scenario, observable, parts) if is_new else None
     whole = _gathered(scenario, observable, parts)
-    meetings, block = whole.meetings, scenario.process.block(scenario)
+    meetings, block = whole.meetings, scenario.process.block
     are_few = 0 < meetings.censored <= max(2 * MOST_CENSORED * meetings.pairs, 2)
     if are_few and not meetings.diverged and not has_no_equilibrium(scenario):
         # A pair's path depends on its number alone, so a block can be run again by itself.
@@ -151,12 +150,12 @@ def follow(
     This averages it over times t in the last three quarters of the duration.
     """
     run, process = LaggedRun(scenario, pairs), scenario.process
-    g, step = read_observable(observable or "x1", scenario.dimension), step_of(scenario)
+    g, step = read_observable(observable or "x1", scenario.dimension), scenario.process.step
     # With no mean to correct, the period need not be the lag, which may be a single step.
-    period = process.lead(scenario) if observable else max(scenario.duration / LAGS, step)
+    period = process.lead if observable else max(scenario.duration / LAGS, step)
     periods = math.ceil(scenario.duration / period - 1e-9)
     first, averaged = periods // 4, periods - periods // 4
-    offsets = process.times(scenario, 0.0, period, max(_MARKS // periods, 1))[:-1]
+    offsets = process.times(0.0, period, max(_MARKS // periods, 1))[:-1]
     kept = scenario.dimension if g.uses_length else max(g.head, 1)
     plain, correction, holds = np.zeros(len(pairs)), np.zeros(len(pairs)), Holds(len(pairs))
     least, most, start, stop = math.inf, -math.inf, first, periods

@@ -15,7 +15,6 @@ from couplinglab.formulas.parser import Formula, parse
 from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
 from couplinglab.potentials.python import PythonPotential
 from couplinglab.samplers.base import SAMPLERS, LaggedEnsemble, Segment
-from couplinglab.samplers.langevin import SteppedSampler
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
@@ -32,7 +31,7 @@ def has_lag(scenario: Scenario) -> bool:
 
 def check_lag(scenario: Scenario) -> None:
     if not has_lag(scenario):
-        able = [name for name, other in SAMPLERS.items() if "lag" in other.keys(scenario)]
+        able = [name for name, other in SAMPLERS.items() if "lag" in other.settings]
         raise InputError(
             f"sampler = '{scenario.sampler}' has no lagged coupling. Allowed: {', '.join(able)}."
         )
@@ -57,25 +56,19 @@ def read_observable(text: str, dimension: int) -> Formula:
     return formula
 
 
-def step_of(scenario: Scenario) -> float:
-    """The time that one step takes, or 0 in continuous time."""
-    process = scenario.process
-    return process.step(scenario) if isinstance(process, SteppedSampler) else 0.0
-
-
 def work_rate(scenario: Scenario) -> float:
     """The work for one pair in a unit of time."""
-    if step := step_of(scenario):
-        return scenario.potential.cost(scenario.dimension) / step
+    if step := scenario.process.step:
+        return scenario.process.step_cost / step
     long_run = scenario.replace(lag=100.0, duration=100.0 * LAGS)
-    return scenario.process.cost(long_run) / (long_run.lag + long_run.duration)
+    return long_run.cost / (long_run.lag + long_run.duration)
 
 
 def longest_lag(scenario: Scenario, limit: float) -> float:
     """The lag at which the run of one pair takes `limit` updates."""
     # However dear a potential is, a few hundred steps are needed to learn anything of it.
     is_code = isinstance(scenario.potential, PythonPotential)
-    least = step_of(scenario) * limit / 8000 if is_code else 0.0
+    least = scenario.process.step * limit / 8000 if is_code else 0.0
     return min(max(limit / work_rate(scenario) / (1 + LAGS), least), _LONGEST)
 
 
@@ -97,7 +90,7 @@ class LaggedRun:
         starts: Mapping[int, Floats] | None = None,
     ) -> None:
         self.scenario, self._pairs = scenario, len(pairs)
-        self.ensemble = cast(LaggedEnsemble, scenario.process.start(scenario, pairs))
+        self.ensemble = cast(LaggedEnsemble, scenario.process.start(pairs))
         for chain, points in (starts or {}).items():
             self.ensemble.place(chain, points)
         self.run_to(0.0)
@@ -133,15 +126,15 @@ class LaggedRun:
 
     def has_stragglers(self, patience: float) -> bool:
         """Whether to go on towards the time `patience`: most blocks wait for a few pairs."""
-        apart, block = self.apart, self.scenario.process.block(self.scenario)
+        apart, block = self.apart, self.scenario.process.block
         waiting = np.logical_or.reduceat(apart, np.arange(0, self._pairs, block))
         is_hopeful = not self.lost.any() and apart.sum() <= max(0.5 * self._pairs, 1)
         return bool(is_hopeful and waiting.mean() > 0.5) and self.time < patience
 
     def wait_for_stragglers(self, patience: float) -> None:
         while self.has_stragglers(patience):
-            self.run_to(self.time + max(self.time / 4, step_of(self.scenario)))
+            self.run_to(self.time + max(self.time / 4, self.scenario.process.step))
 
     def meetings(self) -> Meetings:
-        lag = self.scenario.process.lead(self.scenario)
+        lag = self.scenario.process.lead
         return Meetings.of(lag, self.ensemble.outcome().meeting_times, self.time, self.lost)

@@ -19,7 +19,7 @@ from couplinglab.estimates.bands import Estimate, mean_estimate, standard_error
 from couplinglab.estimates.checks import review
 from couplinglab.estimates.doubts import UNCHECKED, Doubt
 from couplinglab.estimates.following import Followed, Workers, follow_all
-from couplinglab.estimates.lagged import check_lag, read_observable, step_of
+from couplinglab.estimates.lagged import check_lag, read_observable
 from couplinglab.estimates.meetings import Meetings
 from couplinglab.estimates.pilot import LIBRARY_ALLOWANCE, Allowance
 
@@ -86,7 +86,7 @@ class Mixing(Displayable):
     @property
     def mixing_steps(self) -> Estimate:
         """The mixing time in steps. It is NaN for a sampler that takes none."""
-        step = step_of(self.scenario)
+        step = self.scenario.process.step
         steps = self.mixing_time.scaled(1 / step if step else math.nan)
         return Estimate(*np.rint(steps).tolist())
 
@@ -96,7 +96,7 @@ class Mixing(Displayable):
         latest = float(np.quantile(self.meetings.followed, 0.998))
         end = max(latest, 1.5 * self.mixing_time.low, 1e-3 * self.lag)
         known = float(self.meetings.followed[~self.meetings.met].min(initial=end))
-        return self.scenario.process.times(self.scenario, 0.0, known, 200)
+        return self.scenario.process.times(0.0, known, 200)
 
     @cached_property
     def _curves(self) -> tuple[Floats, Floats, Floats]:

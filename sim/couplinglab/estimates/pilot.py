@@ -14,7 +14,6 @@ from couplinglab.estimates.lagged import (
     check_lag,
     has_no_equilibrium,
     longest_lag,
-    step_of,
     with_lag,
     work_rate,
 )
@@ -49,7 +48,7 @@ class Allowance:
             longest = longest_lag(scenario, self.given)
             duration = min(scenario.duration, LAGS * longest)
             scenario = with_lag(scenario, min(scenario.lag, longest), duration)
-        elif scenario.duration < (least := _FEWEST_STEPS * step_of(scenario)):
+        elif scenario.duration < (least := _FEWEST_STEPS * scenario.process.step):
             scenario = scenario.replace(duration=least)
         return _fitted(scenario, self.total)
 
@@ -80,7 +79,7 @@ def pilot(scenario: Scenario, limit: float) -> tuple[float, bool]:
     """The lag, and whether most pairs met within it."""
     check_lag(scenario)
     check_starts(scenario.replace(lag=1.0))
-    shortest, longest = _FEWEST_STEPS * step_of(scenario), longest_lag(scenario, limit)
+    shortest, longest = _FEWEST_STEPS * scenario.process.step, longest_lag(scenario, limit)
     cheap = min(limit / (4 + 4 * LAGS), _MOST_FIRST_WORK * scenario.dimension) / work_rate(scenario)
     lag = min(max(min(scenario.duration / 2, cheap), shortest), longest)
     unfilled = math.inf

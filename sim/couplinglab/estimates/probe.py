@@ -59,7 +59,7 @@ def unfilled_share(scenario: Scenario, time: float) -> float:
         return 0.0
     probe = Probe(scenario, in_basins(scenario, LANES))
     centres, excess = np.array([basin.centre for basin in found]), np.zeros(len(found))
-    marks = scenario.process.times(scenario, time / 2, time, 7)
+    marks = scenario.process.times(time / 2, time, 7)
     for mark in marks:
         points = probe.positions(mark)
         x, y = (np.square(centres).sum(axis=1) - 2 * points @ centres.T).argmin(axis=2)

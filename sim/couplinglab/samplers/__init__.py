@@ -1,1 +1,1 @@
-"""One module per process, each with its couplings. A module here registers its samplers."""
+"""The processes and their couplings. Every module here is imported, so that it can register."""

@@ -1,25 +1,25 @@
-"""What every sampler offers to the engine, the theory and the stage."""
+"""What every sampler declares, and what it offers to the engine and the stage."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from couplinglab.arrays import Floats
-from couplinglab.compiled.jit import LANES
-from couplinglab.engine.film import Film, Moment, film_of_pairs
+from couplinglab.arrays import Floats, Words
+from couplinglab.compiled.jit import LANES, aligned_zeros
+from couplinglab.compiled.streams import draw_normals
+from couplinglab.potentials.base import Potential
 from couplinglab.registry import Registry
-
-if TYPE_CHECKING:
-    from couplinglab.engine.recording import Recording
-    from couplinglab.scenario import Scenario
-    from couplinglab.theory.inequality import Inequality
+from couplinglab.samplers.film import Explanation, Film
+from couplinglab.settings import Key
 
 USUAL_PAIRS = 16_384
 
+# Each coupling's other spellings.
 COUPLINGS: dict[str, tuple[str, ...]] = {
     "reflection-maximal": ("maximal-reflection", "maximal", "optimised", "optimized"),
     "reflection": ("mirror",),
@@ -75,8 +75,34 @@ class LaggedEnsemble(Ensemble, Protocol):
         """Before any `advance`, start X (0) or Y (1) at `points`, shaped (pair, coordinate)."""
 
 
+class Scale(NamedTuple):
+    """What a pilot run has found of a target, from which samplers choose their ranges to tune.
+
+    `step` has MALA accept about 0.574, and `first_step` is the least that it needed on its way in.
+    `width` is the widest coordinate's deviation, and `steepness` the largest typical (∂ᵢU)².
+    """
+
+    step: float
+    first_step: float
+    width: float
+    steepness: float
+
+
+@dataclass(frozen=True)
+class Landmark:
+    """A published optimum: where `quantity`, a measure or a key, should be `value`."""
+
+    quantity: str
+    value: float
+    conditions: str
+
+
 class Sampler(ABC):
-    """A process and its couplings. The defaults suit one point moving in continuous time."""
+    """A process and its couplings. The defaults suit one point moving in continuous time.
+
+    A subclass declares its settings as class attributes made by `number` or `choice`. They become
+    keys of scenarios, and each instance has their values under the same names.
+    """
 
     name: ClassVar[str]
     title: ClassVar[str]
@@ -85,70 +111,164 @@ class Sampler(ABC):
     # The first is the default.
     couplings: ClassVar[tuple[str, ...]]
     update_tex: ClassVar[str]
+    settings: ClassVar[dict[str, Key]] = {}
+
+    # It accepts or rejects its moves, by Metropolis and Hastings.
+    adjusted: ClassVar[bool] = False
+    # Its equilibrium departs from the target as the user's step grows.
+    biased: ClassVar[bool] = False
+    # Its move is Euler's step for the overdamped Langevin diffusion, which it may stand for.
+    is_overdamped: ClassVar[bool] = False
+    is_diffusion: ClassVar[bool] = False
+    # It is a PDMP. Its bounce `reflects` the velocity in ∇U, or `flips` one coordinate of it.
+    is_velocity_jump: ClassVar[bool] = False
+    reflects: ClassVar[bool] = False
+    flips: ClassVar[bool] = False
+    has_particles: ClassVar[bool] = False
+    # If not, its work is counted in evaluations of U.
+    uses_gradient: ClassVar[bool] = True
+    step_name: ClassVar[str] = "step"
+
+    # The settings that change only the cost of sampling, and which Tune sweeps by default.
+    tuned: ClassVar[tuple[str, ...]] = ()
+    landmarks: ClassVar[tuple[Landmark, ...]] = ()
+
+    lag: float = 0.0
+    rotation: float = 0.0
+
+    def __init_subclass__(cls) -> None:
+        own = {name: key for name, key in vars(cls).items() if isinstance(key, Key)}
+        for name, key in own.items():
+            key.name = name
+            delattr(cls, name)
+        cls.settings = cls.settings | own
+
+    def __init__(
+        self,
+        potential: Potential,
+        starts: Floats,
+        start_spread: float,
+        coupling: str,
+        seed: int,
+        settings: Mapping[str, Any],
+    ) -> None:
+        """`starts` has the centres of X's and Y's starting laws, shaped (2, dimension)."""
+        self.potential, self.starts, self.start_spread = potential, starts, start_spread
+        self.coupling, self.seed, self.dimension = coupling, seed, starts.shape[1]
+        vars(self).update(settings)
+        given = starts.tobytes(), start_spread, coupling, seed, *settings.values()
+        self._identity = type(self), potential, *given
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sampler) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
 
     @abstractmethod
-    def keys(self, scenario: Scenario) -> tuple[str, ...]:
-        """The scenario's keys that it reads, beyond those that every sampler does."""
+    def check(self) -> None:
+        """Raise an InputError if it cannot run. This must be quick."""
 
     @abstractmethod
-    def check(self, scenario: Scenario) -> None:
-        """Raise an InputError for a scenario that it cannot run. This must be quick."""
-
-    @abstractmethod
-    def cost(self, scenario: Scenario) -> float:
+    def cost(self, duration: float) -> float:
         """The work for one pair, with its lag and its potential, in updates of one coordinate."""
 
     @abstractmethod
-    def start(self, scenario: Scenario, pairs: range) -> Ensemble:
+    def start(self, pairs: range) -> Ensemble:
         """The pairs with these numbers. The first is a multiple of `block`."""
 
     @abstractmethod
-    def inequality(self, scenario: Scenario) -> Inequality | str:
-        """What an f must satisfy to prove contraction, or the reason why nothing does."""
+    def film(self, pair: int, until: float, pairs: int) -> Film:
+        """What the stage plays from time 0, of a run of so many `pairs`."""
 
     @abstractmethod
-    def explain(self, scenario: Scenario, pair: int, time: float) -> Moment:
+    def explain(self, pair: int, time: float) -> Explanation:
         """The step or event of one pair that follows `time`."""
 
-    def usual_pairs(self, scenario: Scenario) -> int:
-        """What `pairs` is unless it is set: enough for a smooth curve, and quick to run."""
-        return USUAL_PAIRS
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The settings that matter under its coupling."""
+        return tuple(self.settings)
 
-    def block(self, scenario: Scenario) -> int:
+    @property
+    def usual(self) -> dict[str, Any]:
+        """Defaults that depend on the other keys. Pairs are enough for a smooth curve."""
+        return {"pairs": USUAL_PAIRS}
+
+    @property
+    def block(self) -> int:
         """How many pairs advance together."""
         return LANES
 
-    def parts(self, scenario: Scenario) -> int:
+    @property
+    def parts(self) -> int:
         """How many separate distances a pair has. ρ is the mean of f over them."""
         return 1
 
-    def lead(self, scenario: Scenario) -> float:
-        """The lag as it is run."""
-        return scenario.lag
+    @property
+    def step(self) -> float:
+        """The time that one step takes, or 0 in continuous time."""
+        return 0.0
 
-    def rate_step(self, scenario: Scenario) -> float:
+    @property
+    def evaluations(self) -> int:
+        """How often a step evaluates U, or its gradient, for one chain."""
+        return 1
+
+    @property
+    def step_cost(self) -> float:
+        """The work of one step of a pair."""
+        return self.evaluations * self.potential.cost(self.dimension)
+
+    @property
+    def rate_step(self) -> float:
         """The h for which a rate c means (1 − c·h)ⁿ after n steps, or 0 if it means exp(−c·t)."""
         return 0.0
 
-    def times(self, scenario: Scenario, first: float, last: float, intervals: int) -> Floats:
-        """Increasing times at which it can be seen, evenly spread, in at most `intervals`."""
-        return np.linspace(first, last, intervals + 1)
+    @property
+    def lead(self) -> float:
+        """The lag as it is run."""
+        return self.lag
 
-    def film(self, scenario: Scenario, pair: int, until: float) -> Film:
-        """What the stage plays, from time 0."""
-        return film_of_pairs(scenario, pair, until)
+    @property
+    def horizon(self) -> float:
+        """A chain this far from the origin has blown up."""
+        return 1e6 * (1 + float(np.linalg.norm(self.starts)) + self.start_spread)
 
-    def remarks(self, scenario: Scenario) -> list[str]:
+    @property
+    def remarks(self) -> list[str]:
         """What a user should know of this run, such as why its pairs cannot meet."""
         return []
 
-    def shares(self, recording: Recording) -> dict[str, float]:
-        """Named outcomes and their shares, which add up to 1. The page shows them as a tally."""
-        return {}
-
-    def remedy(self, scenario: Scenario) -> dict[str, float]:
+    @property
+    def remedy(self) -> dict[str, float]:
         """A change of keys to try when pairs blow up."""
         return {}
 
+    def shares(self, tallies: Mapping[str, int]) -> dict[str, float]:
+        """Named outcomes and their shares, which add up to 1. The page shows them as a bar."""
+        return {}
 
-SAMPLERS: Registry[Sampler] = Registry("sampler", "couplinglab.samplers")
+    def tuning_range(self, key: str, scale: Scale, bias: float) -> tuple[float, float]:
+        """Where to look first for the best value of a `tuned` key, with at most this `bias`."""
+        return self.settings[key].slider or (1, 24)
+
+    def times(self, first: float, last: float, intervals: int) -> Floats:
+        """Increasing times at which it can be seen, evenly spread, in at most `intervals`."""
+        return np.linspace(first, last, intervals + 1)
+
+    def block_of(self, pair: int) -> range:
+        """The numbers of the pairs that advance together with `pair`, up to it."""
+        return range(pair - pair % self.block, pair + 1)
+
+    def starting_points(self, streams: Words) -> Floats:
+        """Starts as (block, X or Y, coordinate, lane), from streams as (block, X or Y, …)."""
+        points = aligned_zeros(len(streams), 2, self.dimension, LANES)
+        points += self.starts[:, :, None]
+        if self.start_spread:
+            noise = draw_normals(streams.reshape(-1, 4 * LANES), self.dimension)
+            points += self.start_spread * noise.reshape(points.shape)
+        return points
+
+
+SAMPLERS: Registry[type[Sampler]] = Registry("sampler", "couplinglab.samplers")

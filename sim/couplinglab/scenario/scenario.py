@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,18 @@ from couplinglab.formulas.parser import parse
 from couplinglab.potentials.base import POTENTIALS, read_potential
 from couplinglab.registry import choose, plain
 from couplinglab.samplers.base import COUPLINGS, SAMPLERS, USUAL_PAIRS, Sampler
+from couplinglab.samplers.keys import SHARED
 from couplinglab.scenario import forms, links
 from couplinglab.scenario.metric import Metric, read_metric
-from couplinglab.settings import Key, Settings, choice, is_list, match_keys, number, read_number
+from couplinglab.settings import (
+    Key,
+    Settings,
+    is_list,
+    match_keys,
+    number,
+    read_number,
+    spellings_of,
+)
 
 FORMAT_VERSION = 1
 MAX_DIMENSION = 1000
@@ -32,6 +41,18 @@ COMMON_KEYS = (
 )
 # The key that a table's own name stands for, as in potential = "quartic".
 _TABLES = {"potential": "name", "metric": "f"}
+
+
+def sampler_keys() -> dict[str, Key]:
+    """The settings of all samplers. One that several have is in its usual version."""
+    return _gathered(tuple(SAMPLERS.values()))
+
+
+@lru_cache(maxsize=1)
+def _gathered(samplers: tuple[type[Sampler], ...]) -> dict[str, Key]:
+    return SHARED | {
+        n: key for each in samplers for n, key in each.settings.items() if n not in SHARED
+    }
 
 
 def _read_start(key: str, value: Any) -> float | tuple[float, ...]:
@@ -65,47 +86,48 @@ class Scenario(Settings):
         None, lambda key, name: choose(key, name, COUPLINGS), doc="How Y's noise follows X's."
     )
     dimension = number(2, (1, MAX_DIMENSION), (1, MAX_DIMENSION), doc="Coordinates of a point.")
-    step_size = number(
-        0.01,
-        (1e-16, 1e8),
-        (0.001, 1.0),
-        label="Step size h",
-        doc="The variance of a step's noise.",
-    )
     duration = number(20.0, (1e-16, 1e12), (1.0, 200.0), doc="In time, not steps.")
     pairs = number(USUAL_PAIRS, (1, 10_000_000), (64, 262_144), doc="Independent coupled pairs.")
     seed = number(1, (0, 2**53 - 1), doc="Fixes every random number.")
     x0: Any = Key(None, _read_start, label="X starts at", doc="A list, or one number for all.")
     y0: Any = Key(None, _read_start, label="Y starts at", doc="A list, or one number for all.")
     start_spread = number(0.0, (0.0, 1e4), (0.0, 2.0), doc="Gaussian noise on both starts.")
-    lag = number(0.0, (0.0, 1e12), (0.0, 20.0), doc="Time by which X runs ahead; both start at x0.")
-    rotation = number(0.0, (-1e4, 1e4), (-2.0, 2.0), doc="Adds rotation·(−x₂, x₁) to the drift.")
-    refresh_rate = number(1.0, (0.0, 1e9), (0.0, 8.0), doc="How often the velocity is redrawn.")
-    velocity = choice({"gaussian": ("normal",), "sphere": (), "ball": ()}, doc="The velocity law.")
-    rate_cap = number(math.inf, (1e-6, math.inf), (0.25, 32.0), doc="The highest bounce rate.")
-    particles = number(32, (2, 10_000), (2, 2000), doc="Particles in each system.")
-    interaction = number(
-        0.002, (-1e3, 1e3), (-1.0, 2.0), label="Interaction α", doc="Positive values attract."
-    )
-    interaction_shape = choice({"quadratic": (), "bounded": ()}, doc="The pair potential W.")
-    threshold = number(
-        0.0, (0.0, 1e6), (0.0, 1.0), label="Threshold δ", doc="Closer partners move in step."
-    )
-    reflected = number(1, (1, MAX_DIMENSION), (1, 8), doc="Coordinates that two-scale reflects.")
     potential: Any = Key(None, read_potential, doc="The [potential] table.")
     metric: Any = Key(None, read_metric, doc="The [metric] table.")
 
     def __init__(self, /, **values: Any) -> None:
         # A newer file's version explains its unknown keys, so it is read first.
         self.checked({key: value for key, value in values.items() if plain(key) == "version"})
-        values = self.checked({"potential": {}, "metric": {}} | self._spelt(values))
-        sampler = SAMPLERS[values.get("sampler", type(self).sampler)]
-        if "pairs" not in values:
-            values["pairs"] = sampler.usual_pairs(Scenario(**values, pairs=1))
+        values = {"potential": {}, "metric": {}} | self._spelt(values)
+        sampler = SAMPLERS.find(values.get("sampler", type(self).sampler))
+        keys = self.declared() | sampler.settings
+        values = {name: keys[name].read(name, value) for name, value in values.items()}
         dimension = values.get("dimension", type(self).dimension)
         x0, y0 = (start[:dimension] for start in values["potential"].starts)
-        super().__init__(**{"coupling": sampler.couplings[0], "x0": x0, "y0": y0} | values)
-        self._check_together()
+        values = {"coupling": sampler.couplings[0], "x0": x0, "y0": y0} | values
+        gathered = {name: values.get(name, keys[name].default) for name in sampler_keys()}
+        super().__init__(**{name: value for name, value in values.items() if name not in gathered})
+        self.__dict__.update(gathered)
+        self._check_together(sampler)
+        usual = {name: value for name, value in self.process.usual.items() if name not in values}
+        if any(getattr(self, name) != value for name, value in usual.items()):
+            self.__dict__.update(vars(Scenario(**values | usual)))
+        self.process.check()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in sampler_keys():
+            raise TypeError(f"{name} cannot be modified. Use replace to make a new Scenario.")
+        super().__setattr__(name, value)
+
+    @classmethod
+    def declared(cls) -> dict[str, Key]:
+        """Its own keys, and those of every sampler."""
+        own = _own_keys()
+        return {k: v for k, v in own.items() if k not in _TABLES} | sampler_keys() | own
+
+    def key(self, name: str) -> Key:
+        """A key as this scenario's sampler declares it."""
+        return self.process.settings.get(name) or self.declared()[name]
 
     @classmethod
     def _spelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -114,11 +136,11 @@ class Scenario(Settings):
                 raise InputError(f"{quoted(key)} belongs in the [{table}] table.")
         return match_keys(values, cls.declared())
 
-    def _check_together(self) -> None:
-        if self.coupling not in self.process.couplings:
+    def _check_together(self, sampler: type[Sampler]) -> None:
+        if self.coupling not in sampler.couplings:
             raise InputError(
                 f"coupling = '{self.coupling}' does not apply to sampler = '{self.sampler}'."
-                f" Allowed: {', '.join(self.process.couplings)}."
+                f" Allowed: {', '.join(sampler.couplings)}."
             )
         needs = {
             "x0 has": np.size(self.x0),
@@ -131,22 +153,29 @@ class Scenario(Settings):
             if count > self.dimension:
                 raise InputError(f"dimension = {self.dimension}, but {who} {count} coordinates.")
         for key in ("rotation", "lag"):
-            if getattr(self, key) and key not in self.keys:
+            if getattr(self, key) and key not in sampler.settings:
                 raise InputError(
                     f"{key} = {getattr(self, key):g} does not apply to sampler = '{self.sampler}'."
                     " Allowed: 0."
                 )
-        self.process.check(self)
+
+    @cached_property
+    def process(self) -> Sampler:
+        """The sampler, with its settings."""
+        sampler = SAMPLERS[self.sampler]
+        settings = {name: getattr(self, name) for name in sampler.settings}
+        given = self.potential, self.starts, self.start_spread, self.coupling, self.seed
+        return sampler(*given, settings)
 
     @property
-    def process(self) -> Sampler:
-        """The registered sampler that `sampler` names."""
-        return SAMPLERS[self.sampler]
+    def cost(self) -> float:
+        """The work for one pair, in updates of one coordinate."""
+        return self.process.cost(self.duration)
 
     @property
     def keys(self) -> tuple[str, ...]:
         """The keys that matter to this sampler and coupling."""
-        return (*COMMON_KEYS, *self.process.keys(self))
+        return (*COMMON_KEYS, *self.process.keys)
 
     @property
     def starts(self) -> Floats:
@@ -162,26 +191,22 @@ class Scenario(Settings):
         return {
             name: value.table() if isinstance(value, Settings) else value
             for name, key in self.declared().items()
-            if (value := getattr(self, name)) != key.default or name in wanted
+            if (value := getattr(self, name, key.default)) != key.default or name in wanted
         }
 
     def replace(self, changes: Mapping[str, Any] | None = None, /, **more: Any) -> Scenario:
         """A copy with other values. Keys may be dotted, as in {"potential.barrier": 3}.
 
-        What the change makes meaningless is left behind: another sampler's coupling, another
-        potential's keys, and the starts' coordinates beyond a smaller dimension. The usual
-        number of pairs stays the usual number, which is smaller for large particle systems.
+        What the change makes meaningless is left behind: another sampler's coupling or kind of
+        step, another potential's keys, and the starts' coordinates beyond a smaller dimension.
+        A default that depends on other keys, as the number of pairs does, follows them.
         """
         top, inner = _sorted_by_table({**(changes or {}), **more}, self.potential.keys())
-        table = {name: getattr(self, name) for name in self.declared()}
-        if top and self.pairs == self.process.usual_pairs(self):
-            del table["pairs"]
+        table: dict[str, Any] = {n: getattr(self, n, k.default) for n, k in self.declared().items()}
+        left = {name for name, value in self.process.usual.items() if top and table[name] == value}
         if "sampler" in top:
-            sampler = SAMPLERS.find(top["sampler"])
-            if self.coupling == self.process.couplings[0] or self.coupling not in sampler.couplings:
-                del table["coupling"]
-            for key in {"rotation", "lag"} - set(sampler.keys(self)):
-                del table[key]
+            left |= self._left_behind(SAMPLERS.find(top["sampler"]))
+        table = {name: value for name, value in table.items() if name not in left}
         if "dimension" in top:
             dimension = self.checked({"dimension": top["dimension"]})["dimension"]
             table |= {k: table[k][:dimension] for k in ("x0", "y0") if is_list(table[k])}
@@ -195,6 +220,22 @@ class Scenario(Settings):
             implied = {"f": "custom"} if changed.get("handles") else {}
             table["metric"] = self.metric.table() | implied | changed
         return Scenario(**table | top)
+
+    def _left_behind(self, sampler: type[Sampler]) -> set[str]:
+        """The keys whose values would mean nothing to another sampler, or something else."""
+        left = {"rotation", "lag"} - set(sampler.settings)
+        if self.coupling == self.process.couplings[0] or self.coupling not in sampler.couplings:
+            left.add("coupling")
+        for name, shared in SHARED.items():
+            old, new, value = (
+                self.key(name),
+                sampler.settings.get(name, shared),
+                getattr(self, name),
+            )
+            is_refused = new.choices and value not in new.choices
+            if old is not new and (value == old.default or old.label != new.label or is_refused):
+                left.add(name)
+        return left
 
     def _other_potential(self, changes: dict[str, Any]) -> Any:
         old = {key: value for key, value in self.potential.table().items() if key != "name"}
@@ -258,9 +299,14 @@ class Scenario(Settings):
         return rebuild, (kind, table | {"potential": self.potential})
 
 
+@cache
+def _own_keys() -> dict[str, Key]:
+    return super(Scenario, Scenario).declared()
+
+
 def _home_table(key: str, potential_keys: Mapping[str, Any] | None = None) -> str | None:
     """The table that a bare key belongs in, if it is not a key of the scenario itself."""
-    if plain(key) in map(plain, Scenario.declared()):
+    if plain(key) in spellings_of(Scenario.declared()):
         return None
     if plain(key) in map(plain, Metric.declared()):
         return "metric"

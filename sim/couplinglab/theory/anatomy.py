@@ -14,6 +14,7 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.errors import InputError
 from couplinglab.formulas.parser import parse
+from couplinglab.potentials.rotation import with_rotation
 from couplinglab.scenario import Scenario
 from couplinglab.settings import read_number
 from couplinglab.theory.geometry import Geometry, Profile, geometry_of
@@ -57,13 +58,8 @@ class Conditions:
     region: str
 
 
-def is_overdamped(scenario: Scenario) -> bool:
-    """Whether the sampler is the Langevin diffusion or one of its two chains."""
-    return scenario.sampler in ("langevin", "euler", "mala")
-
-
 def check_overdamped(scenario: Scenario) -> None:
-    if not is_overdamped(scenario):
+    if not scenario.process.is_overdamped:
         raise InputError(
             f"sampler = '{scenario.sampler}' does not apply here. Allowed: langevin, euler, mala."
         )
@@ -72,7 +68,7 @@ def check_overdamped(scenario: Scenario) -> None:
 def step_of(scenario: Scenario) -> float:
     """h, or for the diffusion the step that follows it."""
     check_overdamped(scenario)
-    return scenario.process.step(scenario)  # type: ignore[attr-defined]
+    return scenario.process.step
 
 
 @lru_cache(maxsize=64)
@@ -138,9 +134,8 @@ def _drifts_inwards(scenario: Scenario, h: float) -> bool:
     rays = np.concatenate([rays, -rays]) / np.linalg.norm([*rays, *rays], axis=1, keepdims=True)
     size = np.linalg.norm(np.abs(geometry_of(scenario).box).max(axis=0)) + math.sqrt(d)
     points = size * np.array([4, 64])[:, None, None] * rays
-    drifted = points - h / 2 * scenario.potential.evaluate(points)[1]
-    if scenario.rotation:
-        drifted[..., :2] += h * scenario.rotation * points[..., 1::-1] * [-1, 1]
+    pull = with_rotation(scenario.rotation, points, scenario.potential.evaluate(points)[1])
+    drifted = points - h / 2 * pull
     noise = math.sqrt(h) * random.normal(size=(16, 1, 1, d))
     with np.errstate(all="ignore"):
         after = weight(drifted + np.concatenate([noise, -noise])).mean(axis=0)

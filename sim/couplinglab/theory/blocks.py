@@ -19,6 +19,7 @@ from couplinglab.formulas.parser import Formula
 from couplinglab.formulas.structure import degrees_in, is_quadratic, symbols_in, terms_of
 from couplinglab.formulas.sums import coordinate
 from couplinglab.potentials.landscape import BOX_LEVEL, explore
+from couplinglab.potentials.rotation import with_rotation
 from couplinglab.theory.mesh import (
     MOST_COORDINATES,
     Mesh,
@@ -76,10 +77,7 @@ class SearchedBlock:
             raise UntrustedSearch(f"{KINK} A search cannot follow it across several coordinates.")
 
         def pull(points: Floats) -> Floats:
-            pulls = self.gradient(points)
-            if rotation:
-                pulls[..., :2] += 2 * rotation * points[..., 1::-1] * [1, -1]
-            return pulls
+            return with_rotation(rotation, points, self.gradient(points))
 
         radii, values = Search(pull, self.low, self.high, self.mesh, h).least()
         longest = float(np.linalg.norm(self.high - self.low))

@@ -95,6 +95,6 @@ def simulated_second_moment(scenario: Scenario) -> tuple[float, float]:
     """
     run = _BUDGET.fitted(scenario.replace(coupling="independent"))
     times = np.linspace(run.duration / 2, run.duration, _LOOKS)
-    seen = run.process.start(run, range(run.pairs)).advance(times, 1)
+    seen = run.process.start(range(run.pairs)).advance(times, 1)
     means = np.square(seen.positions).mean(axis=0).ravel()
     return float(means.mean()), float(means.std(ddof=1)) / math.sqrt(len(means))

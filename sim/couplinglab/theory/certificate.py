@@ -19,6 +19,7 @@ from couplinglab.theory.diffusion import DiffusionInequality
 from couplinglab.theory.geometry import Geometry, geometry_of
 from couplinglab.theory.inequality import SMALLEST_RATE, Inequality, Status, decay_factor
 from couplinglab.theory.mesh import UntrustedSearch
+from couplinglab.theory.proofs import inequality_for
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
@@ -132,7 +133,7 @@ def _inequality(scenario: Scenario) -> Inequality | str:
     if problem_with(scenario.potential, scenario.dimension) == NOT_CONFINING:
         return NOT_CONFINING
     try:
-        found = scenario.process.inequality(scenario)
+        found = inequality_for(scenario.process, scenario)
         if isinstance(found, str) or scenario.metric.jump or not geometry_of(scenario).kinks:
             return found
     except UntrustedSearch as doubt:

@@ -101,7 +101,7 @@ def drift_terms(
     climbs, parts = v[:, None] * gradients[0, :, :2], v[:, None] * slopes[0, :, :2]
     s = parts.sum(axis=2)
     phi, bend = weight.phi(s), np.einsum("ai,irj,aj->ar", v, hessian, v)
-    if scenario.sampler != "zig-zag":
+    if not scenario.process.flips:
         climbs, parts = climbs.sum(axis=2, keepdims=True), s[..., None]
     changes = weight.phi(s[..., None] - 2 * parts) / phi[..., None] - 1
     fresh = np.outer(np.linalg.norm(slopes[0], axis=1), _component_quantiles(scenario.velocity, d))

@@ -18,14 +18,12 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.errors import InputError
 from couplinglab.potentials.landscape import BOX_LEVEL, landscape
-from couplinglab.samplers.langevin import SteppedSampler
 from couplinglab.scenario.metric import Metric
 from couplinglab.theory.metropolis import Sites, acceptance
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
 
-SAMPLERS = ("langevin", "euler", "mala")
 _PLAIN_COUPLINGS = ("reflection", "synchronous", "independent")
 _FEWEST_NODES, _MOST_NODES = 241, 640
 # Smaller chances are set to 0, because their products would be slow subnormal numbers.
@@ -123,10 +121,9 @@ def distance_to_equilibrium(scenario: Scenario, times: Floats) -> Floats:
 @lru_cache(maxsize=8)
 def _exact_chain(scenario: Scenario) -> ExactChain:
     process = scenario.process
-    if scenario.dimension > 1 or scenario.sampler not in SAMPLERS:
-        raise InputError(f"Exact laws need dimension = 1 and sampler = {', '.join(SAMPLERS)}.")
-    assert isinstance(process, SteppedSampler)
-    h, adjusted = process.step(scenario), scenario.sampler == "mala"
+    if scenario.dimension > 1 or not process.is_overdamped:
+        raise InputError("Exact laws need dimension = 1 and sampler = langevin, euler, mala.")
+    h, adjusted = process.step, scenario.process.adjusted
     grid = _grid(scenario, h)
     spacing = float(grid[1] - grid[0])
     points, starts = _starts(scenario, grid)
@@ -153,7 +150,7 @@ def _grid(scenario: Scenario, h: float) -> Floats:
         raise InputError("U does not confine, so no grid holds the chain's law.")
     spread = 5 * scenario.start_spread
     # MALA refuses the far proposals that Euler follows.
-    widest = 0.1 * float(np.ptp(found.points)) if scenario.sampler == "mala" else math.inf
+    widest = 0.1 * float(np.ptp(found.points)) if scenario.process.adjusted else math.inf
     margin = min(6 * noise, widest)
     low = _uphill(scenario, min(found.low[0], scenario.starts.min() - spread), -margin)
     high = _uphill(scenario, max(found.high[0], scenario.starts.max() + spread), margin)

@@ -94,7 +94,7 @@ def typical_points(scenario: Scenario, count: int) -> Floats:
     starts = [list(low[pick(low[:, 0])]) for pick in (np.argmin, np.argmax)]
     keys = {"sampler": "euler", "coupling": "independent", "step_size": h, "dimension": d}
     run = type(scenario)(potential=potential, x0=starts[0], y0=starts[1], **keys)
-    ensemble = run.process.start(run, range(math.ceil(count / 2)))
+    ensemble = run.process.start(range(math.ceil(count / 2)))
     steps = 800 if d <= 100 else 250
     points = ensemble.advance(np.array([steps * h]), d).positions[0].swapaxes(0, 1).reshape(-1, d)
     return np.where(abs(points) < 1e6, points, 0.0)[:count]

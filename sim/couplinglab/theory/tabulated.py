@@ -232,7 +232,7 @@ def tabulated_inequality(
 ) -> TabulatedInequality | str:
     """For Euler or MALA in d = 1. It covers `box`, by default one around the wells and starts."""
     if scenario.dimension > 1:
-        what = "MALA" if scenario.sampler == "mala" else "a Lyapunov term"
+        what = "MALA" if scenario.process.adjusted else "a Lyapunov term"
         return (
             f"With {what} a step depends on where the pair is, and above d = 1 the worst pair"
             " cannot be found. The fitted rate says how fast typical pairs contract."
@@ -252,7 +252,7 @@ _shared = lru_cache(maxsize=16)(TabulatedInequality)
 def _box(scenario: Scenario, geometry: Geometry) -> Interval:
     box = np.concatenate(geometry.box)
     is_stable = geometry.known is not None and geometry.known.stretch is not None
-    if scenario.metric.lyapunov and is_stable and scenario.sampler != "mala":
+    if scenario.metric.lyapunov and is_stable and not scenario.process.adjusted:
         # The term is there for what happens far out, so that is where it must be checked.
         boxes = np.geomspace(1, _WIDENING, 31)[:, None] * box
         weights = parse(scenario.metric.lyapunov_function)(boxes[1:, :, None])
@@ -267,7 +267,7 @@ def _box(scenario: Scenario, geometry: Geometry) -> Interval:
 @lru_cache(maxsize=6)
 def _table(scenario: Scenario, geometry: Geometry, box: Interval) -> StepTable | str:
     potential, h, metric = scenario.potential, scenario.step_size, scenario.metric
-    reflects, adjusted = scenario.coupling != "synchronous", scenario.sampler == "mala"
+    reflects, adjusted = scenario.coupling != "synchronous", scenario.process.adjusted
     reach = min(box[1] - box[0], max(geometry.reach, 12 * math.sqrt(h)))
     if h < shortest_step(reach):
         return (

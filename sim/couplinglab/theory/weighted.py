@@ -65,7 +65,7 @@ def drift_condition(scenario: Scenario, low: float, high: float) -> Drift:
     here = Sites.at(scenario.potential, x[:, None, None])
     there = Sites.at(scenario.potential, here.drifted(h) + math.sqrt(h) * z[:, None])
     chances = np.exp(-(z**2) / 2) / np.exp(-(z**2) / 2).sum()
-    if scenario.sampler == "mala":
+    if scenario.process.adjusted:
         chances = chances * acceptance(here, there, h)
     values = weight(x[:, None])
     with np.errstate(all="ignore"):

@@ -11,8 +11,9 @@ from couplinglab.estimates.bands import Estimate
 from couplinglab.estimates.pilot import FROZEN
 from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
 from couplinglab.potentials.typed import read_formula
+from couplinglab.samplers.base import Landmark
 from couplinglab.settings import Key, Settings, choice, number
-from couplinglab.tuning.axes import SAMPLER_KEYS, Axis
+from couplinglab.tuning.axes import Axis
 from couplinglab.tuning.point import Point, phrase
 
 # Shares of its time that a chain spends stuck: too much to use it, and enough to bias estimates.
@@ -98,12 +99,12 @@ class Recommendation:
 
 def is_study(axes: Sequence[Axis]) -> bool:
     """Whether a sweep varies anything but the sampler's own settings."""
-    return any(axis.key not in SAMPLER_KEYS for axis in axes)
+    return any(not axis.is_tuned for axis in axes)
 
 
 def recommend(points: Sequence[Point], axes: Sequence[Axis], goal: Goal) -> Recommendation:
     if is_study(axes):
-        keys = " and ".join(axis.key for axis in axes if axis.key not in SAMPLER_KEYS)
+        keys = " and ".join(axis.key for axis in axes if not axis.is_tuned)
         return Recommendation(
             None,
             f"This is a study of how the cost depends on {keys}. Nothing is recommended, since only"
@@ -195,32 +196,11 @@ def _refusal(points: Sequence[Point], goal: Goal) -> str:
     problem = problem_with(scenario.potential, scenario.dimension)
     if problem == NOT_CONFINING:
         return f"No value can be recommended: {problem}"
-    notes = [problem, *scenario.process.remarks(scenario)]
+    notes = [problem, *scenario.process.remarks]
     return " ".join([f"No value can be recommended: {'; '.join(causes)}.", *filter(None, notes)])
-
-
-@dataclass(frozen=True)
-class Landmark:
-    """A published optimum: where `quantity`, a measure or a key, should be `value`."""
-
-    quantity: str
-    value: float
-    conditions: str
 
 
 def landmarks(points: Sequence[Point]) -> list[Landmark]:
     """Those that bear on a sweep. Each holds only under its conditions."""
-    found = []
-    if "acceptance" in points[0].measures:
-        conditions = (
-            "Acceptance 0.574 is best for the mixing of one coordinate of a product target, at"
-            " equilibrium, as d → ∞ (Roberts and Rosenthal, 1998)."
-        )
-        found.append(Landmark("acceptance", 0.574, conditions))
-    if points[0].scenario.sampler == "bps" and "refresh_rate" in points[0].changes:
-        conditions = (
-            "Refresh rate 1.424 is best for the mixing of U per unit time, at unit speed on a"
-            " standard Gaussian, as d → ∞ (Bierkens, Kamatani and Roberts, 2022)."
-        )
-        found.append(Landmark("refresh_rate", 1.424, conditions))
-    return found
+    seen = {*points[0].measures, *points[0].changes}
+    return [mark for mark in points[0].scenario.process.landmarks if mark.quantity in seen]

@@ -19,16 +19,19 @@ from couplinglab.tuning.scale import scale_of
 MAX_POINTS = 1024
 # Values that nobody chose are at most this factor apart around the best.
 _FINE = 1.35
-# The keys that change the sampler and leave its target alone.
-SAMPLER_KEYS = ("step_size", "refresh_rate")
 
 
 @dataclass(frozen=True)
 class Axis:
-    """`values` increase. An `open` axis may be lengthened when the best lies at one of its ends."""
+    """`values` increase. An `open` axis may be lengthened when the best lies at one of its ends.
+
+    It `is_tuned` if its key changes the sampler and leaves the target alone.
+    """
 
     key: str
+    declared: Key
     values: tuple[float, ...]
+    is_tuned: bool
     open: bool = False
 
     @property
@@ -39,7 +42,7 @@ class Axis:
         """With four more values, which reach four times as far."""
         factors = 2 ** (np.arange(1, 5) / 2)
         more = self.values[0] / factors if downwards else self.values[-1] * factors
-        allowed = _tidy(more, Scenario.declared()[self.key])
+        allowed = _tidy(more, self.declared)
         return replace(self, values=tuple(sorted({*self.values, *allowed})))
 
     def refined(self, value: float) -> Axis:
@@ -47,15 +50,14 @@ class Axis:
         at = self.values.index(value)
         near = np.array(self.values[max(at - 1, 0) : at + 2])
         more = np.sqrt(value * near[abs(np.log(near / value)) > math.log(_FINE)])
-        allowed = _tidy(more, Scenario.declared()[self.key])
+        allowed = _tidy(more, self.declared)
         return replace(self, values=tuple(sorted({*self.values, *allowed})))
 
 
 def numeric_keys(scenario: Scenario) -> dict[str, Key]:
     """Every number that matters to `scenario`, under its dotted name, the sampler's own first."""
-    declared = Scenario.declared()
-    names = sorted(scenario.keys, key=lambda name: name not in SAMPLER_KEYS)
-    keys = {name: declared[name] for name in names}
+    names = sorted(scenario.keys, key=lambda name: name not in scenario.process.tuned)
+    keys = {name: scenario.key(name) for name in names}
     keys |= {f"potential.{name}": key for name, key in scenario.potential.keys().items()}
     keys |= {f"metric.{name}": key for name, key in Metric.declared().items()}
     return {name: key for name, key in keys.items() if key.limits}
@@ -106,20 +108,20 @@ def _axis(
             f"over = {quoted(spelling)} is not a number that sampler = '{scenario.sampler}' uses."
             f"{suggestion(str(spelling), keys)} Allowed: {', '.join(keys)}."
         )
-    key = keys[name]
+    key, is_tuned = keys[name], name in scenario.process.tuned
     if values is not None:
         values = list(values) if isinstance(values, range) else values
         if not is_list(values) or not 0 < len(values) <= MAX_POINTS:
             raise InputError(
                 f"values = {quoted(values)} is not allowed. List 1 to {MAX_POINTS:,} numbers."
             )
-        return Axis(name, tuple(sorted({key.read(name, value) for value in values})))
+        return Axis(name, key, tuple(sorted({key.read(name, v) for v in values})), is_tuned)
     low, high = (None if end is None else key.read(name, end) for end in ends)
-    is_open = name in SAMPLER_KEYS and low is None and high is None
+    is_open = is_tuned and low is None and high is None
     if low is None or high is None:
         usual = _usual_range(scenario, name, key, bias)
         # One end that is given may lie beyond the usual other end.
-        beyond = 8 if name in SAMPLER_KEYS else 1
+        beyond = 8 if is_tuned else 1
         low = min(usual[0], (high or math.inf) / beyond) if low is None else low
         high = max(usual[1], low * beyond) if high is None else high
     if low > high:
@@ -132,7 +134,7 @@ def _axis(
             possible.append(value)
     if not possible:
         raise InputError(f"No usual value of {name} suits this scenario. Give the values.")
-    return Axis(name, tuple(possible), open=is_open)
+    return Axis(name, key, tuple(possible), is_tuned, open=is_open)
 
 
 def _tidy(values: Any, key: Key) -> list[float]:
@@ -148,15 +150,6 @@ def _tidy(values: Any, key: Key) -> list[float]:
 
 
 def _usual_range(scenario: Scenario, name: str, key: Key, bias: float) -> tuple[float, float]:
-    if name not in SAMPLER_KEYS:
+    if name not in scenario.process.tuned:
         return key.slider or (1, 24)
-    scale = scale_of(scenario)
-    if name == "refresh_rate":
-        speed = math.sqrt(scenario.dimension) if scenario.velocity == "gaussian" else 1.0
-        return 0.05 * speed / scale.width, 5 * speed / scale.width
-    if scenario.sampler == "euler":
-        # The bias is about h·steepness/4, and on a Gaussian the chain blows up where that is 1.
-        return 1.5 * min(bias, 0.2) / scale.steepness, 4.4 / scale.steepness
-    # In few dimensions acceptance falls slowly, and the best step can lie well beyond 0.574.
-    widest = scale.step * (1 + 6 * scenario.dimension ** (-1 / 3))
-    return min(scale.step / 8, scale.first_step / 2), widest
+    return scenario.process.tuning_range(name, scale_of(scenario), bias)

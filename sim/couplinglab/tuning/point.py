@@ -13,7 +13,6 @@ from couplinglab.arrays import Floats
 from couplinglab.engine.tasks import Arrays
 from couplinglab.estimates.bands import Estimate, mean_estimate, share_estimate
 from couplinglab.estimates.holds import STUCK, held_for
-from couplinglab.estimates.lagged import step_of
 from couplinglab.estimates.meetings import Meetings
 from couplinglab.estimates.pilot import FROZEN
 from couplinglab.estimates.probe import TRAPPED
@@ -70,7 +69,7 @@ class Point:
     @cached_property
     def measures(self) -> dict[str, Estimate]:
         """Those that apply to the sampler. Gradient evaluations are those of one chain."""
-        meetings, step = self.meetings, step_of(self.scenario)
+        meetings, step = self.meetings, self.scenario.process.step
         tally = dict(zip(TALLIES, self._joined("tallies").T[1:], strict=True))
         gradients = self._gradients_per_time
         ess, energy_ess, *others = map(self._samples_per_time, self._joined("correlation_times").T)
@@ -94,9 +93,9 @@ class Point:
             "censored": share_estimate(meetings.censored, meetings.pairs),
             "blown_up": share_estimate(meetings.diverged, meetings.pairs),
         }
-        if self.scenario.sampler == "mala":
+        if self.scenario.process.adjusted:
             found["acceptance"] = _share(tally["accepted"], tally["proposed"])
-        if self.scenario.sampler == "euler":
+        if self.scenario.process.biased:
             found["bias"] = self._bias(step)
         if not step:
             events = tally["refreshments"] + tally["bounces"]
@@ -105,8 +104,8 @@ class Point:
 
     @cached_property
     def _gradients_per_time(self) -> float:
-        if step := step_of(self.scenario):
-            return 1 / step
+        if step := self.scenario.process.step:
+            return self.scenario.process.evaluations / step
         time, *counts = self._joined("tallies").sum(axis=0)
         with np.errstate(all="ignore"):
             return float(counts[TALLIES.index("gradients")] / time / 2)
@@ -123,7 +122,7 @@ class Point:
         time, spacing = mean_estimate(correlation_times), float(self.trials[0]["spacing"])
         if self.meetings.diverged or not time.value > 0:
             return Estimate()
-        is_blurred = is_too_quick(time.value, spacing, step_of(self.scenario))
+        is_blurred = is_too_quick(time.value, spacing, self.scenario.process.step)
         return time._replace(low=0.0 if is_blurred else max(time.low, 0.0)).inverted()
 
     def _bias(self, h: float) -> Estimate:

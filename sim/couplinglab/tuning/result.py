@@ -13,8 +13,9 @@ from couplinglab.display import Displayable
 from couplinglab.errors import InputError, quoted
 from couplinglab.files import replacing
 from couplinglab.potentials.base import POTENTIALS
+from couplinglab.samplers.base import Landmark
 from couplinglab.scenario import Scenario
-from couplinglab.tuning.advice import Goal, Landmark, Recommendation, is_study, landmarks, recommend
+from couplinglab.tuning.advice import Goal, Recommendation, is_study, landmarks, recommend
 from couplinglab.tuning.axes import Axis
 from couplinglab.tuning.point import Point
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -13,24 +12,12 @@ from couplinglab.compiled.jit import LANES
 from couplinglab.engine.limits import check_starts
 from couplinglab.estimates.lagged import LaggedRun
 from couplinglab.potentials.base import Potential
+from couplinglab.samplers.base import Scale
 from couplinglab.scenario import Scenario
 
 _AIM = 0.574
 # Rounds with a workable step, and in all. The longest costs one pair about _ROUND_WORK updates.
 _ROUNDS, _MOST_ROUNDS, _ROUND_WORK = 10, 48, 4000
-
-
-@dataclass(frozen=True)
-class Scale:
-    """`step` has MALA accept about 0.574 at the end, and `first_step` is the least that it needed.
-
-    `width` is the widest coordinate's deviation, and `steepness` the largest typical (∂ᵢU)².
-    """
-
-    step: float
-    first_step: float
-    width: float
-    steepness: float
 
 
 def scale_of(scenario: Scenario) -> Scale:

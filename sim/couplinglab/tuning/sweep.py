@@ -261,6 +261,6 @@ class _Rounds:
 def _block_work(scenario: Scenario) -> float:
     """The simulation of one block, and what is worked out from its recorded path."""
     process = scenario.process
-    recorded = len(process.times(scenario, 0.0, scenario.duration, MARKS))
-    per_pair = process.cost(scenario) + recorded * (60 + 2 * scenario.dimension)
+    recorded = len(process.times(0.0, scenario.duration, MARKS))
+    per_pair = scenario.cost + recorded * (60 + 2 * scenario.dimension)
     return LANES * per_pair + 4e5

@@ -18,12 +18,12 @@ from couplinglab.estimates.lagged import (
     LaggedRun,
     longest_lag,
     read_observable,
-    step_of,
     with_lag,
 )
 from couplinglab.estimates.meetings import Meetings
 from couplinglab.estimates.pilot import PILOT_LIMIT, Allowance
 from couplinglab.estimates.probe import unfilled_share
+from couplinglab.potentials.rotation import with_rotation
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import certify
 from couplinglab.tuning.correlation import correlation_lengths
@@ -77,7 +77,7 @@ def _long_enough_to_sample(
     scenario: Scenario, observable: str, objective: str, limit: float
 ) -> tuple[Scenario, Arrays]:
     """Lengthen the run until X has forgotten its past many times over. Pairs need not meet."""
-    step, longest = step_of(scenario), longest_lag(scenario, limit)
+    step, longest = scenario.process.step, longest_lag(scenario, limit)
     # No sampler forgets in less than a step, or than the time between two refreshments.
     lag = min(32 * step if step else _SETTLING * 2 / max(scenario.refresh_rate, 1e-9), longest)
     while True:
@@ -108,7 +108,7 @@ def trial(
     coordinates and their squares. Those are chosen from the start of the run, if none are given.
     """
     g, run = read_observable(observable, scenario.dimension), LaggedRun(scenario, pairs)
-    spacing = scenario.process.times(scenario, 0.0, scenario.duration, MARKS)[1]
+    spacing = scenario.process.times(0.0, scenario.duration, MARKS)[1]
     marks = spacing * np.arange(1, max(round(scenario.duration / spacing), 1) + 1)
     if watched is None:
         watched = _slowest(scenario, marks[len(marks) // 16])
@@ -123,9 +123,8 @@ def trial(
                 energy, gradient = scenario.potential.evaluate(x)
                 own = np.moveaxis(x[..., watched], 2, 0)
                 series[:, here] = g(x), energy, *own, *np.square(own)
-                holds.add(marks[here] / (step_of(scenario) or 1), x[..., 0], x[..., 0])
-                if scenario.rotation:
-                    gradient[..., :2] += 2 * scenario.rotation * x[..., 1::-1] * [1, -1]
+                holds.add(marks[here] / (scenario.process.step or 1), x[..., 0], x[..., 0])
+                with_rotation(scenario.rotation, x, gradient)
                 drift_squares += np.einsum("tpi,tpi->pi", gradient, gradient) / (4 * len(marks))
             counts = run.ensemble.outcome().tallies
             tallies.append([run.time * len(pairs), *(counts.get(name, 0) for name in TALLIES)])

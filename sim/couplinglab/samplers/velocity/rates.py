@@ -9,7 +9,7 @@ from couplinglab.compiled.jit import inline
 from couplinglab.formulas import affine
 from couplinglab.formulas.enclosures import FORMS, POINT
 from couplinglab.potentials.rays import Ray
-from couplinglab.samplers.velocity_draws import plus
+from couplinglab.samplers.velocity.draws import plus
 
 # Bounds are raised by this share of their terms, for the rounding in adding those up.
 _MARGIN = 1e-10

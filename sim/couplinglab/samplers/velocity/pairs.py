@@ -14,12 +14,12 @@ from couplinglab.compiled.jit import LANES, inline, kernel
 from couplinglab.compiled.streams import exponential, next_word
 from couplinglab.formulas.enclosures import FORMS
 from couplinglab.potentials.rays import Ray
-from couplinglab.samplers import velocity_draws as draws
-from couplinglab.samplers.velocity_draws import Law
-from couplinglab.samplers.velocity_flight import Kind, Log, Rule, Task, fly, note, stop, turn
+from couplinglab.samplers.velocity import draws
+from couplinglab.samplers.velocity.draws import Law
+from couplinglab.samplers.velocity.flight import Dynamics, Kind, Log, Task, fly, note, stop, turn
 
 
-class Link(IntEnum):
+class Coupling(IntEnum):
     LOOK_AHEAD = 0
     SYNCHRONOUS = 1
     INDEPENDENT = 2
@@ -63,17 +63,23 @@ def _end_attempt(pair: Any, spoilt: bool) -> int:
 
 @inline
 def _begin_attempt(
-    rule: Rule, pair: Any, vectors: Floats, streams: Words, lane: int, tau: float, gap: Floats
+    dynamics: Dynamics,
+    pair: Any,
+    vectors: Floats,
+    streams: Words,
+    lane: int,
+    tau: float,
+    gap: Floats,
 ) -> float:
     """Draw Y's velocity given X's, for a flight of length `tau`. Return that of any second leg."""
     # Y's own stream will not do: X may have used its next numbers for bounces, which made the gap.
     own, other, clock = vectors[0, 1:], vectors[1, 1:], streams[_CLOCK]
-    if rule.law != Law.SPHERE or len(gap) == 1:
+    if dynamics.law != Law.SPHERE or len(gap) == 1:
         pair.legs = 1
-        pair.coupled = draws.aim_one_leg(rule.law, clock, lane, gap, tau, own[0], other[0])
+        pair.coupled = draws.aim_one_leg(dynamics.law, clock, lane, gap, tau, own[0], other[0])
         return 0.0
-    second = exponential(clock, lane) / rule.refresh_rate
-    draws.draw_velocity(rule.law, clock, lane, own[1])
+    second = exponential(clock, lane) / dynamics.refresh_rate
+    draws.draw_velocity(dynamics.law, clock, lane, own[1])
     pair.legs = 2
     pair.coupled = draws.aim_two_legs(clock, lane, gap, tau, second, own, other)
     return second
@@ -111,7 +117,7 @@ def _synchronise(flights: Any, streams: Words, lane: int) -> None:
 
 @inline
 def _refresh(
-    rule: Rule,
+    dynamics: Dynamics,
     pair: Any,
     flights: Any,
     vectors: Floats,
@@ -122,7 +128,7 @@ def _refresh(
 ) -> None:
     """The next refreshment of either process or both. Each one's start counts as its first."""
     x, y = flights[0], flights[1]
-    now, linked = min(x.refresh_at, y.refresh_at), rule.link != Link.INDEPENDENT
+    now, linked = min(x.refresh_at, y.refresh_at), dynamics.coupling != Coupling.INDEPENDENT
     shared = linked and x.refresh_at == y.refresh_at and pair.met_at > now
     chain = 0 if x.refresh_at == now else 1
     if now == 0.0:
@@ -155,13 +161,13 @@ def _refresh(
             pair.met_at, x.weight, y.due, y.refresh_at, shared = now, 2, math.inf, math.inf, False
 
     source = streams[1 if chain else _CLOCK]
-    tau = exponential(source, lane) / rule.refresh_rate
-    draws.draw_velocity(rule.law, source, lane, vectors[chain, 1])
+    tau = exponential(source, lane) / dynamics.refresh_rate
+    draws.draw_velocity(dynamics.law, source, lane, vectors[chain, 1])
     flights[chain].refresh_at = now + tau
     if shared or (linked and chain == 1):
         y.refresh_at = x.refresh_at
-    if shared and rule.link == Link.LOOK_AHEAD and tau < math.inf:
-        second = _begin_attempt(rule, pair, vectors, streams, lane, tau, gap)
+    if shared and dynamics.coupling == Coupling.LOOK_AHEAD and tau < math.inf:
+        second = _begin_attempt(dynamics, pair, vectors, streams, lane, tau, gap)
         pair.arrival, x.bounced, y.bounced = now + tau + second, 0, 0
         _note_aims(log, pair, vectors, now, tau, second)
     elif shared:
@@ -171,7 +177,7 @@ def _refresh(
 @kernel
 def advance_pairs(
     ray: Ray,
-    rule: Rule,
+    dynamics: Dynamics,
     batch: Batch,
     times: Floats,
     distances: Floats,
@@ -191,7 +197,7 @@ def advance_pairs(
                 until = min(clock, times[row])
                 for chain in range(2):
                     flight, at, v = flights[chain], vectors[chain, 0], vectors[chain, 1]
-                    fly(ray, rule, flight, at, v, work, streams[chain], lane, until, log, chain)
+                    fly(ray, dynamics, flight, at, v, work, streams[chain], lane, until, log, chain)
                 lost = max(x.task, y.task) >= Task.LOST
                 if clock > times[row]:
                     break
@@ -200,7 +206,7 @@ def advance_pairs(
                         stop(flights[chain], flights[chain].task)
                         flights[chain].refresh_at = math.inf
                 else:
-                    _refresh(rule, pair, flights, vectors, streams, lane, gap, log)
+                    _refresh(dynamics, pair, flights, vectors, streams, lane, gap, log)
 
             together = pair.met_at < math.inf
             first, second = vectors[0], vectors[0 if together else 1]

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.film import Mark, Moment, Role
-from couplinglab.samplers.velocity_film import (
+from couplinglab.samplers.film import Explanation, Mark, Role
+from couplinglab.samplers.velocity.ensemble import Jumping
+from couplinglab.samplers.velocity.film import (
     ENDING_NAMES,
-    STAGE_BUDGET,
     Replay,
+    affordable,
     aim_marks,
     bounce_marks,
     on_stage,
     role_of,
 )
-from couplinglab.samplers.velocity_flight import Kind
-
-if TYPE_CHECKING:
-    from couplinglab.scenario import Scenario
+from couplinglab.samplers.velocity.flight import Kind
 
 _NAMES = {"x": "X", "y": "Y", "together": "The pair"}
 _ENDINGS = {
@@ -49,15 +47,15 @@ def climb(replay: Replay, events: Any, chain: int, now: float, since: float) -> 
     corners = events["time"][(events["time"] > start) & (events["time"] < end)]
     times = np.union1d(np.linspace(start, end, _NODES), [now, *corners[:_NODES]])
     points = replay.points(times)[:, chain]
-    gradients = replay.scenario.potential.evaluate((points[1:] + points[:-1]) / 2)[1]
+    gradients = replay.process.potential.evaluate((points[1:] + points[:-1]) / 2)[1]
     rises = np.diff(points, axis=0) * gradients
     rises = rises[:, flipped] if flipped >= 0 else rises.sum(axis=1)
-    rises = rises.clip(0, replay.scenario.rate_cap * np.diff(times))
+    rises = rises.clip(0, cast(Jumping, replay.process).rate_cap * np.diff(times))
     return float(rises[times[1:] <= now].sum()), float(rises.sum())
 
 
-def _bounce_words(scenario: Scenario, event: Any, who: str, budget: float) -> str:
-    if scenario.potential.has_walls:
+def _bounce_words(process: Jumping, event: Any, who: str, budget: float) -> str:
+    if process.potential.has_walls:
         return f"{who} hits a wall."
     if event["detail"] >= 0:
         return (
@@ -86,28 +84,28 @@ def _refreshment(present: Any, points: Floats, role: Role) -> tuple[list[Mark], 
     return marks, words
 
 
-def explain_event(scenario: Scenario, pair: int, time: float, pace: float) -> Moment:
+def explain_event(process: Jumping, pair: int, time: float, pace: float) -> Explanation:
     """Replay the pair to its next event, and show how full each process's budget is by then."""
-    replay, reach = Replay(scenario, pair), (200 + 8 * scenario.dimension) / pace
-    STAGE_BUDGET.check(scenario.replace(duration=max(time, 1e-6), pairs=1))
+    replay, reach = Replay(process, pair), (200 + 8 * process.dimension) / pace
+    affordable(process, time)
     since = max(time - reach, 0.0)
     events = replay.events(since, time + reach)
     later = events[events["time"] > time + 1e-12]
     now = float(later["time"][0]) if len(later) else time + reach
     before, after = replay.points(np.array([time, now]))
     if not np.isfinite(after).all():
-        return Moment(
+        return Explanation(
             now, after[:, :2], (), "This pair is lost: its bounce rate has no bound here."
         )
     if not len(later):
-        return Moment(now, after[:, :2], (), f"Nothing happens until t = {now:.3g}.")
+        return Explanation(now, after[:, :2], (), f"Nothing happens until t = {now:.3g}.")
 
     met_at, present = replay.met_at(now), later[later["time"] == now]
     roles: tuple[Role, ...] = ("together",) if met_at < now else ("x", "y")
     marks, budgets = [], [math.nan, math.nan]
     for chain, role in enumerate(roles):
         marks.append(Mark("arrow", role, on_stage(before[chain]), on_stage(after[chain])))
-        if scenario.potential.has_walls or (chain and met_at == now):
+        if process.potential.has_walls or (chain and met_at == now):
             continue
         spent, budgets[chain] = climb(replay, events, chain, now, since)
         if budgets[chain] > 0:
@@ -115,10 +113,10 @@ def explain_event(scenario: Scenario, pair: int, time: float, pace: float) -> Mo
             marks.append(Mark("gauge", role, on_stage(after[chain]), text=text, share=share))
     event, role = present[0], role_of(present[0], met_at)
     if event["kind"] == Kind.BOUNCE:
-        marks += bounce_marks(scenario, event, after[event["chain"]], role)
-        words = [_bounce_words(scenario, event, _NAMES[role], budgets[event["chain"]])]
+        marks += bounce_marks(process, event, after[event["chain"]], role)
+        words = [_bounce_words(process, event, _NAMES[role], budgets[event["chain"]])]
     else:
         more, words = _refreshment(present, after, role)
         marks += more
     caption = " ".join(filter(None, [f"t = {now:.2f}.", *words]))
-    return Moment(now, after[:, :2], tuple(marks), caption)
+    return Explanation(now, after[:, :2], tuple(marks), caption)

@@ -15,8 +15,8 @@ from couplinglab.compiled.jit import inline
 from couplinglab.compiled.streams import exponential, next_word, uniform_from
 from couplinglab.formulas.enclosures import POINT
 from couplinglab.potentials.rays import Ray
-from couplinglab.samplers import velocity_rates as rates
-from couplinglab.samplers.velocity_draws import add_multiple, dot, draw_given, reflect, rescale
+from couplinglab.samplers.velocity import rates
+from couplinglab.samplers.velocity.draws import add_multiple, dot, draw_given, reflect, rescale
 
 
 class Bounce(IntEnum):
@@ -47,12 +47,12 @@ class Kind(IntEnum):
     SPOILT = 5
 
 
-class Rule(NamedTuple):
+class Dynamics(NamedTuple):
     """A process is lost once its tasks exceed `patience` + `tolerance`·(time since `origin`)."""
 
     bounce: int
     law: int
-    link: int
+    coupling: int
     refresh_rate: float
     cap: float
     origin: float
@@ -132,8 +132,10 @@ def _schedule(flight: Any) -> None:
 
 
 @inline
-def _open_window(ray: Ray, rule: Rule, flight: Any, x: Floats, v: Floats, work: Floats) -> None:
-    begin, apart = flight.due, rule.bounce == Bounce.FLIP
+def _open_window(
+    ray: Ray, dynamics: Dynamics, flight: Any, x: Floats, v: Floats, work: Floats
+) -> None:
+    begin, apart = flight.due, dynamics.bounce == Bounce.FLIP
     if begin == 0.0:
         rates.measure_rest(ray.head, flight, x, v)
     shortest = _SHORTEST * (begin + 1e-2)
@@ -145,7 +147,7 @@ def _open_window(ray: Ray, rule: Rule, flight: Any, x: Floats, v: Floats, work: 
         return
     first, last = rates.bound(ray, apart, flight, x, v, work)
     flight.gradients += flight.weight
-    finite, most = abs(first) + abs(last) < _LARGEST, rule.cap * (len(x) if apart else 1)
+    finite, most = abs(first) + abs(last) < _LARGEST, dynamics.cap * (len(x) if apart else 1)
     if most < _LARGEST and not (finite and first + last < 2.0 * most):
         first, last, finite = most, most, True
     if finite:
@@ -159,7 +161,14 @@ def _open_window(ray: Ray, rule: Rule, flight: Any, x: Floats, v: Floats, work: 
 
 @inline
 def _propose(
-    ray: Ray, rule: Rule, flight: Any, x: Floats, v: Floats, work: Floats, streams: Words, lane: int
+    ray: Ray,
+    dynamics: Dynamics,
+    flight: Any,
+    x: Floats,
+    v: Floats,
+    work: Floats,
+    streams: Words,
+    lane: int,
 ) -> float:
     """Decide a proposal. For a bounce the result is uniform below the rate, otherwise negative."""
     t, gradient = flight.due, work[POINT:]
@@ -173,10 +182,10 @@ def _propose(
         if abs(slope) * (t - flight.begin) > _NEGLIGIBLE:
             stop(flight, Task.LOST.value)
         return -1.0
-    rate = min(slope, rule.cap)
-    if rule.bounce == Bounce.FLIP:
+    rate = min(slope, dynamics.cap)
+    if dynamics.bounce == Bounce.FLIP:
         rates.complete_gradient(ray.head, x, v, work)
-        rate = rates.flip_rate(v, gradient, rule.cap)
+        rate = rates.flip_rate(v, gradient, dynamics.cap)
     ceiling = flight.base + flight.slope * (t - flight.begin)
     if rate > max(ceiling, 0.0) * (1.0 + 1e-12):
         stop(flight, Task.VIOLATED.value)
@@ -197,7 +206,7 @@ def _propose(
 @inline
 def fly(
     ray: Ray,
-    rule: Rule,
+    dynamics: Dynamics,
     flight: Any,
     x: Floats,
     v: Floats,
@@ -212,13 +221,13 @@ def fly(
     while flight.time + flight.due <= until:
         now = flight.time + flight.due
         flight.tasks += 1
-        if flight.tasks > rule.patience + rule.tolerance * (now - rule.origin):
+        if flight.tasks > dynamics.patience + dynamics.tolerance * (now - dynamics.origin):
             flight.time = now
             stop(flight, Task.LOST.value)
             return
         if flight.task == Task.WINDOW:
             if ray.enclosure:
-                _open_window(ray, rule, flight, x, v, work)
+                _open_window(ray, dynamics, flight, x, v, work)
             else:
                 flight.due, flight.wall = rates.next_wall(ray.parameters, x, v)
                 flight.task = Task.WALL.value
@@ -228,21 +237,21 @@ def fly(
             flipped = flight.wall
             flight.gradients += flight.weight
         else:
-            level = _propose(ray, rule, flight, x, v, work, streams, lane)
+            level = _propose(ray, dynamics, flight, x, v, work, streams, lane)
             if level < 0.0:
                 continue
-            if rule.bounce == Bounce.FLIP:
-                flipped = rates.flipping(v, gradient, rule.cap, level)
+            if dynamics.bounce == Bounce.FLIP:
+                flipped = rates.flipping(v, gradient, dynamics.cap, level)
             else:
                 rates.complete_gradient(ray.head, x, v, work)
         add_multiple(x, flight.due, v)
         if flipped >= 0:
             v[flipped] = -v[flipped]
-        elif rule.bounce == Bounce.REFLECT:
+        elif dynamics.bounce == Bounce.REFLECT:
             reflect(v, gradient)
         else:
             rescale(gradient, 1.0)
-            draw_given(rule.law, streams, lane, gradient, -dot(v, gradient), v)
+            draw_given(dynamics.law, streams, lane, gradient, -dot(v, gradient), v)
         turn(flight, now)
         flight.bounced, flight.bounces = 1, flight.bounces + flight.weight
         note(log, now, chain, Kind.BOUNCE.value, flipped)

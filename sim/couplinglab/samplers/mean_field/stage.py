@@ -3,37 +3,35 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from couplinglab.arrays import Floats, Integers
-from couplinglab.engine.film import PATH_FRAMES, Bond, Film, Mark, Moment, block_of
-from couplinglab.samplers.langevin_moment import step_marks
-from couplinglab.samplers.langevin_proposals import Link
-from couplinglab.samplers.mean_field_ensemble import MeanFieldEnsemble, link_of
-
-if TYPE_CHECKING:
-    from couplinglab.scenario import Scenario
+from couplinglab.samplers.chains.pair import Coupling
+from couplinglab.samplers.chains.stage import step_marks
+from couplinglab.samplers.film import PATH_FRAMES, Bond, Explanation, Film, Mark
+from couplinglab.samplers.mean_field.ensemble import MeanFieldEnsemble, Swarming, code_of
 
 _MOST_MEMBERS, _MOST_FRAMES, _MOST_POINTS = 1000, 500, 60_000
 
 
-def _bonds(scenario: Scenario, distances: Floats) -> Integers:
-    link = link_of(scenario)
-    in_step = {Link.SYNCHRONOUS: math.inf, Link.REFLECTION: scenario.threshold}.get(link, 0.0)
+def _bonds(process: Swarming, distances: Floats) -> Integers:
+    coupling = code_of(process)
+    in_step = {Coupling.SYNCHRONOUS: math.inf, Coupling.REFLECTION: process.threshold}.get(
+        coupling, 0.0
+    )
     apart = np.where(distances <= in_step, Bond.SYNCHRONOUS, Bond.APART)
     return np.where(distances == 0, Bond.TOGETHER, apart)
 
 
-def film_of_swarms(scenario: Scenario, pair: int, until: float) -> Film:
+def film_of_swarms(process: Swarming, pair: int, until: float) -> Film:
     """The cloud is the particles of one pair of systems, and the path is their two means."""
-    n, kept = scenario.particles, min(scenario.dimension, 2)
+    n, kept = process.particles, min(process.dimension, 2)
     members = min(n, _MOST_MEMBERS)
-    times = scenario.process.times(scenario, 0.0, until, PATH_FRAMES)
+    times = process.times(0.0, until, PATH_FRAMES)
     frames = min(len(times), _MOST_FRAMES + 1, _MOST_POINTS // members)
     ends = np.rint(np.linspace(1, len(times), frames)).astype(int)
-    ensemble = MeanFieldEnsemble(scenario, block_of(scenario, pair))
+    ensemble = MeanFieldEnsemble(process, process.block_of(pair))
     path, lost, cloud, gaps = [], [], [], []
     for piece in np.split(times, ends[:-1]):
         seen = ensemble.advance(piece, kept)
@@ -49,50 +47,50 @@ def film_of_swarms(scenario: Scenario, pair: int, until: float) -> Film:
         lost_at=float(np.concatenate(lost).min(initial=math.inf)),
         cloud_times=times[ends - 1],
         cloud=np.array(cloud),
-        bonds=_bonds(scenario, np.array(gaps)),
+        bonds=_bonds(process, np.array(gaps)),
         threads=True,
         caption=f"Threads join {shown} partners; large marks are means.",
     )
 
 
-def _drifted(scenario: Scenario, swarms: Floats, particle: int) -> Floats:
+def _drifted(process: Swarming, swarms: Floats, particle: int) -> Floats:
     """Where the drift takes one particle of each swarm in `swarms` (X or Y, particle, …)."""
     here = swarms[:, particle]
     offsets = here[:, None] - swarms
-    pulls = np.sin(offsets) if scenario.interaction_shape == "bounded" else offsets
-    force = scenario.potential.evaluate(here)[1] / 2 + scenario.interaction * pulls.mean(axis=1)
-    return here - scenario.step_size * force
+    pulls = np.sin(offsets) if process.interaction_shape == "bounded" else offsets
+    force = process.potential.evaluate(here)[1] / 2 + process.interaction * pulls.mean(axis=1)
+    return here - process.step_size * force
 
 
-def explain_swarm_step(scenario: Scenario, pair: int, time: float) -> Moment:
+def explain_swarm_step(process: Swarming, pair: int, time: float) -> Explanation:
     """Count what the next step does to the partners, and draw it for the most telling of them."""
-    h, link = scenario.step_size, link_of(scenario)
+    h, coupling = process.step_size, code_of(process)
     step = math.floor(time / h + 1e-6)
-    ensemble = MeanFieldEnsemble(scenario, block_of(scenario, pair))
+    ensemble = MeanFieldEnsemble(process, process.block_of(pair))
     (gaps, before), (new_gaps, after) = (
         (ensemble.advance(np.array([k * h])).distances[0, -1], ensemble.particles()[:, -1])
         for k in (step, step + 1)
     )
     end, means = (step + 1) * h, after.mean(axis=1)[:, :2]
     if np.isinf(new_gaps[0]):
-        return Moment(end, means, (), "This pair of systems has blown up.")
-    bonds = _bonds(scenario, gaps)
+        return Explanation(end, means, (), "This pair of systems has blown up.")
+    bonds = _bonds(process, gaps)
     met, parted = (gaps > 0) & (new_gaps == 0), (gaps == 0) & (new_gaps > 0)
     mirrored = (bonds != Bond.SYNCHRONOUS) & (new_gaps > 0)
     members = slice(_MOST_MEMBERS)
     # Partners that meet or part, or else the farthest apart.
     chosen = int(np.where(met | parted, np.inf, gaps)[members].argmax())
     marks = step_marks(
-        *(before[:, chosen], _drifted(scenario, before, chosen), after[:, chosen]),
+        *(before[:, chosen], _drifted(process, before, chosen), after[:, chosen]),
         together=not gaps.any(),
-        mirrored=link != Link.MAXIMAL and bool(mirrored[chosen]),
+        mirrored=coupling != Coupling.MAXIMAL and bool(mirrored[chosen]),
     )
     marks += [Mark("ring", "together", tuple(x[:2])) for x in after[0, members][met[members]][:32]]
     if not gaps.any():
         story = "The systems have met, and move as one."
-    elif link == Link.MAXIMAL and met.any():
+    elif coupling == Coupling.MAXIMAL and met.any():
         story = "Y takes X's proposal for every particle at once, and the systems meet."
-    elif link == Link.MAXIMAL:
+    elif coupling == Coupling.MAXIMAL:
         story = f"One mirror in all {before[0].size:,} coordinates turns each one's noise a little."
     else:
         counts = {
@@ -105,4 +103,4 @@ def explain_swarm_step(scenario: Scenario, pair: int, time: float) -> Moment:
         told = [f"{which.sum():,} {what}" for what, which in counts.items() if which.any()]
         story = f"Partners: {', '.join(told)}."
     opening = f"Step {step + 1:,} of particle {chosen + 1:,}: drift (dashed), then noise."
-    return Moment(end, means, tuple(marks), f"{opening} {story}")
+    return Explanation(end, means, tuple(marks), f"{opening} {story}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,17 +11,24 @@ from couplinglab.arrays import Floats, Words
 from couplinglab.compiled.jit import LANES, kernel
 from couplinglab.compiled.streams import exponential, seeded_streams
 from couplinglab.potentials.rays import ray_of
-from couplinglab.samplers.base import Outcome, Segment
-from couplinglab.samplers.langevin_ensemble import starting_points
-from couplinglab.samplers.velocity_flight import EVENT, FLIGHT, Log, Rule, Task
-from couplinglab.samplers.velocity_pairs import PAIR, Batch, advance_pairs
+from couplinglab.samplers.base import Outcome, Sampler, Segment
+from couplinglab.samplers.keys import LAG, REFRESH_RATE, VELOCITY
+from couplinglab.samplers.velocity.flight import EVENT, FLIGHT, Dynamics, Log, Task
+from couplinglab.samplers.velocity.pairs import PAIR, Batch, advance_pairs
 from couplinglab.scheduling.slices import Slices
-
-if TYPE_CHECKING:
-    from couplinglab.scenario import Scenario
+from couplinglab.settings import number
 
 ENDINGS = ("met", "not_coupled", "spoilt")
 _MOST_EVENTS = 100_000
+
+
+class Jumping(Sampler):
+    """The settings of a velocity-jump sampler."""
+
+    refresh_rate = REFRESH_RATE
+    velocity = VELOCITY
+    rate_cap = number(math.inf, (1e-6, math.inf), (0.25, 32.0), doc="The highest bounce rate.")
+    lag = LAG
 
 
 class BoundViolation(ArithmeticError):
@@ -41,22 +48,22 @@ def _first_budgets(streams: Words) -> Floats:
 class VelocityEnsemble:
     """Any range of pairs: it need not begin a block."""
 
-    def __init__(self, scenario: Scenario, pairs: range, rule: Rule) -> None:
-        d, (block, lane) = scenario.dimension, divmod(pairs.start, LANES)
-        streams = seeded_streams(scenario.seed, range(block, math.ceil(pairs.stop / LANES)), 5)
+    def __init__(self, process: Jumping, pairs: range, dynamics: Dynamics) -> None:
+        d, (block, lane) = process.dimension, divmod(pairs.start, LANES)
+        streams = seeded_streams(process.seed, range(block, math.ceil(pairs.stop / LANES)), 5)
         own = slice(lane, lane + len(pairs))
-        self._ray, self._functions = ray_of(scenario.potential, d)
-        self._rule, self._time, self._name = rule, rule.origin, scenario.potential.name
+        self._ray, self._functions = ray_of(process.potential, d)
+        self._dynamics, self._time, self._name = dynamics, dynamics.origin, process.potential.name
 
         vectors = np.zeros((len(pairs), 2, 3, d))
-        points = starting_points(scenario, np.ascontiguousarray(streams[:, 3:]))
+        points = process.starting_points(np.ascontiguousarray(streams[:, 3:]))
         vectors[:, :, 0] = points.transpose(0, 3, 1, 2).reshape(-1, 2, d)[own]
-        if scenario.potential.has_walls and scenario.start_spread:
+        if process.potential.has_walls and process.start_spread:
             # Starts that are spread beyond a wall are folded back.
             sides = self._ray.parameters
             vectors[:, :, 0] = sides - abs(vectors[:, :, 0] % (2 * sides) - sides)
         flights, states = np.zeros((len(pairs), 2), FLIGHT), np.zeros(len(pairs), PAIR)
-        flights["time"] = flights["refresh_at"] = (rule.origin, 0.0)
+        flights["time"] = flights["refresh_at"] = (dynamics.origin, 0.0)
         flights["due"], flights["reach"], states["met_at"] = math.inf, 0.25, math.inf
         flights["budget"] = _first_budgets(streams)[own]
         self.batch, self._slices = Batch(states, flights, vectors, streams, lane), Slices(1e-3)
@@ -79,7 +86,7 @@ class VelocityEnsemble:
         distances, positions = np.empty((len(times), count)), np.empty((len(times), 2, count, kept))
         for rows, piece, _ in self._slices.cut(self._time, times):
             seen = distances[rows], positions[rows]
-            advance_pairs(self._ray, self._rule, self.batch, piece, *seen, log)
+            advance_pairs(self._ray, self._dynamics, self.batch, piece, *seen, log)
         self._time = float(times.max(initial=self._time))
         if (self.batch.flights["task"] == Task.VIOLATED).any():
             raise BoundViolation(
@@ -91,10 +98,10 @@ class VelocityEnsemble:
     def pace(self) -> float:
         """The most tasks that a process has done per unit time, until now or until it ran out."""
         # With a lag both start alike, and Y may have had no time at all.
-        rule = self._rule
-        flights = self.batch.flights[:, : 1 if rule.origin else 2]
-        reached = np.where(flights["tasks"] > rule.patience, flights["time"], self._time)
-        return float((flights["tasks"] / np.maximum(reached - rule.origin, 1e-12)).max())
+        dynamics = self._dynamics
+        flights = self.batch.flights[:, : 1 if dynamics.origin else 2]
+        reached = np.where(flights["tasks"] > dynamics.patience, flights["time"], self._time)
+        return float((flights["tasks"] / np.maximum(reached - dynamics.origin, 1e-12)).max())
 
     def outcome(self) -> Outcome:
         seen = self.advance(np.array([self._time]), self.batch.vectors.shape[3])

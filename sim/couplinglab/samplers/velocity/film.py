@@ -6,25 +6,25 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
 from couplinglab.arrays import Floats
-from couplinglab.engine.film import Film, Mark, Role, film_of_pairs
-from couplinglab.engine.limits import Budget
-from couplinglab.samplers.velocity_ensemble import VelocityEnsemble
-from couplinglab.samplers.velocity_flight import Kind
-
-if TYPE_CHECKING:
-    from couplinglab.scenario import Scenario
+from couplinglab.errors import InputError
+from couplinglab.samplers.base import Sampler
+from couplinglab.samplers.film import Film, Mark, Role
+from couplinglab.samplers.filming import film_of_pairs
+from couplinglab.samplers.velocity.ensemble import Jumping, VelocityEnsemble
+from couplinglab.samplers.velocity.flight import Kind
 
 ENDING_NAMES = {
     Kind.MET: "met",
     Kind.NOT_COUPLED: "velocities not coupled",
     Kind.SPOILT: "spoilt by a bounce",
 }
-STAGE_BUDGET = Budget("the stage's limit", per_pair=1e8, total=1e8)
+# In updates of one coordinate.
+_STAGE_WORK = 1e8
 # A path has its exact corners for about this many tasks, and evenly spaced frames after that.
 _EXACT_TASKS = 4000
 _MOST_MARKS = 150
@@ -34,12 +34,12 @@ _MOST_MARKS = 150
 class Replay:
     """One pair of a run, which can be played again from its start."""
 
-    scenario: Scenario
+    process: Sampler
     pair: int
 
     def _start(self) -> VelocityEnsemble:
         pairs = range(self.pair, self.pair + 1)
-        return cast(VelocityEnsemble, self.scenario.process.start(self.scenario, pairs))
+        return cast(VelocityEnsemble, self.process.start(pairs))
 
     def events(self, first: float, last: float) -> Any:
         """The EVENTs from `first` to `last`, in order."""
@@ -49,12 +49,23 @@ class Replay:
 
     def points(self, times: Floats, kept: int | None = None) -> Floats:
         """Positions at increasing `times`, as (time, X or Y, coordinate)."""
-        return self._start().advance(times, kept or self.scenario.dimension).positions[:, :, 0]
+        return self._start().advance(times, kept or self.process.dimension).positions[:, :, 0]
 
     def met_at(self, until: float) -> float:
         ensemble = self._start()
         ensemble.advance(np.array([until]))
         return float(ensemble.outcome().meeting_times[0])
+
+
+def affordable(process: Jumping, until: float) -> int:
+    """How many pairs the stage can follow for so long."""
+    cost = process.cost(until)
+    if cost > _STAGE_WORK:
+        raise InputError(
+            f"Following a pair until t = {until:g} takes {cost:.2g} updates, and the stage's limit"
+            f" is {_STAGE_WORK:.2g}. Try a shorter duration, or fewer dimensions."
+        )
+    return int(_STAGE_WORK / cost)
 
 
 def role_of(event: Any, met_at: float) -> Role:
@@ -65,15 +76,15 @@ def on_stage(point: Floats) -> tuple[float, ...]:
     return tuple(point[:2].tolist())
 
 
-def bounce_marks(scenario: Scenario, event: Any, point: Floats, role: Role) -> list[Mark]:
+def bounce_marks(process: Sampler, event: Any, point: Floats, role: Role) -> list[Mark]:
     """What was bounced off: the level set's tangent, or the mirror of one coordinate."""
-    if scenario.dimension == 1:
+    if process.dimension == 1:
         return [Mark("ring", role, on_stage(point))]
     flipped = event["detail"]
-    normal = np.arange(2) == flipped if flipped >= 0 else scenario.potential.evaluate(point)[1][:2]
+    normal = np.arange(2) == flipped if flipped >= 0 else process.potential.evaluate(point)[1][:2]
     if not (length := math.hypot(*normal)) > 0:
         return []
-    size = 0.06 if scenario.potential.has_walls else 0.3
+    size = 0.06 if process.potential.has_walls else 0.3
     tangent = size / length * normal[::-1] * [-1, 1]
     return [Mark("dashed", role, on_stage(point[:2] - tangent), on_stage(point[:2] + tangent))]
 
@@ -124,15 +135,15 @@ def _marks(replay: Replay, events: Any, points: Floats, met_at: float, linger: f
     bounces = events[of_kind(Kind.BOUNCE)]
     for event, whole in zip(bounces, replay.points(bounces["time"]), strict=True):
         point, role = whole[event["chain"]], role_of(event, met_at)
-        marks += lingering(bounce_marks(replay.scenario, event, point, role), event)
+        marks += lingering(bounce_marks(replay.process, event, point, role), event)
     return [mark for mark in marks if all(map(math.isfinite, chain(mark.at, mark.to)))]
 
 
-def film_of_events(scenario: Scenario, pair: int, until: float, pace: float) -> Film:
+def film_of_events(process: Jumping, pair: int, until: float, pairs: int, pace: float) -> Film:
     """`pace` is the number of tasks that a process does per unit time."""
-    members = STAGE_BUDGET.fitted(scenario.replace(duration=until)).pairs
-    film = film_of_pairs(scenario.replace(pairs=members), pair, until)
-    replay, kept = Replay(scenario, pair), film.path.shape[2]
+    members = min(pairs, affordable(process, until))
+    film = film_of_pairs(process, process.start(range(pair, pair + 1)), until, members)
+    replay, kept = Replay(process, pair), film.path.shape[2]
     events = replay.events(0.0, min(until, _EXACT_TASKS / pace))
     # Velocities are read from the path's slope, so no frame may lie very near a corner.
     taken = np.rint(events["time"] / film.times[1]).astype(int).clip(1, len(film.times) - 2)

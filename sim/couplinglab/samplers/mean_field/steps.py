@@ -13,25 +13,22 @@ from couplinglab.arrays import Floats, Integers, Words
 from couplinglab.compiled.elementary import cos, sin
 from couplinglab.compiled.field import Field, evaluate_block
 from couplinglab.compiled.jit import LANES, inline, kernel
-from couplinglab.samplers.langevin_proposals import (
+from couplinglab.samplers.chains.gaussian import Move, choose_mirror, propose_mirrored, sum_gaps
+from couplinglab.samplers.chains.pair import (
     Chain,
-    Link,
-    Move,
-    choose_mirror,
+    Coupling,
     copy_rows,
-    draw_noise,
+    draw_rows,
     lose_undefined,
     place,
-    propose_mirrored,
-    sum_gaps,
     sum_squares,
 )
 
 
-class SwarmRule(NamedTuple):
+class SwarmSetup(NamedTuple):
     step: float
     # COMPONENTWISE and REFLECTION give each particle a mirror. MAXIMAL has one for the system.
-    link: int
+    coupling: int
     # Partners this close are synchronous under REFLECTION.
     threshold: float
     interaction: float
@@ -68,47 +65,47 @@ def _add(source: Floats, row: int, count: int, total: Floats) -> None:
 
 
 @inline
-def _pool(rule: SwarmRule, tiles: Floats, row: int, total: Floats) -> None:
+def _pool(setup: SwarmSetup, tiles: Floats, row: int, total: Floats) -> None:
     """Sum one row of `tiles` over each system's particles, into the first lanes of `total`."""
     for lane in range(LANES):
         total[lane] = 0.0
     for tile in range(len(tiles)):
-        _add(tiles[tile], row, min(LANES, rule.particles * rule.systems - tile * LANES), total)
+        _add(tiles[tile], row, min(LANES, setup.particles * setup.systems - tile * LANES), total)
     width = LANES // 2
-    while width >= rule.systems:
+    while width >= setup.systems:
         _add(total[width:], 0, width, total[:width])
         width //= 2
 
 
 @inline
-def _spread(rule: SwarmRule, source: Floats, rows: int, target: Floats) -> None:
+def _spread(setup: SwarmSetup, source: Floats, rows: int, target: Floats) -> None:
     """Give every lane the value that its system has in the first lanes of `source`."""
     for row in range(rows):
         for lane in range(LANES):
-            target[place(row, lane)] = source[place(row, lane & (rule.systems - 1))]
+            target[place(row, lane)] = source[place(row, lane & (setup.systems - 1))]
 
 
 @inline
 def _add_interaction(
-    rule: SwarmRule, row: int, x: Floats, gradients: Floats, waves: Floats, scratch: Floats
+    setup: SwarmSetup, row: int, x: Floats, gradients: Floats, waves: Floats, scratch: Floats
 ) -> None:
     """Add one coordinate of (2α/n)·Σⱼ∇W(x − xʲ). For both W it needs only sums over the swarm."""
-    weight, pooled, sums = 2.0 * rule.interaction / rule.particles, scratch[0], scratch[1]
-    if not rule.bounded:
-        _pool(rule, x, row, pooled)
-        _spread(rule, pooled, 1, sums)
+    weight, pooled, sums = 2.0 * setup.interaction / setup.particles, scratch[0], scratch[1]
+    if not setup.bounded:
+        _pool(setup, x, row, pooled)
+        _spread(setup, pooled, 1, sums)
         for tile in range(len(x)):
             for lane in range(LANES):
                 i = place(row, lane)
-                gradients[tile, i] += weight * (rule.particles * x[tile, i] - sums[lane])
+                gradients[tile, i] += weight * (setup.particles * x[tile, i] - sums[lane])
         return
     for tile in range(len(x)):
         for lane in range(LANES):
             angle = x[tile, place(row, lane)]
             waves[tile, lane], waves[tile, LANES + lane] = sin(angle), cos(angle)
     for part in range(2):
-        _pool(rule, waves, part, pooled[part * LANES :])
-    _spread(rule, pooled, 2, sums)
+        _pool(setup, waves, part, pooled[part * LANES :])
+    _spread(setup, pooled, 2, sums)
     for tile in range(len(x)):
         for lane in range(LANES):
             sines = waves[tile, lane] * sums[LANES + lane] - waves[tile, LANES + lane] * sums[lane]
@@ -120,7 +117,7 @@ def _move(h: float, d: int, points: Floats, wide: Floats, tile: int) -> Move:
     # The whole gradient is stored, so the chains' energies are never read.
     x = Chain(points[0, tile], wide[0, tile], wide[0, tile], d)
     y = Chain(points[1, tile], wide[1, tile], wide[1, tile], d)
-    return Move(h, x, y, wide[2, tile])
+    return Move(h, 0.5 * h, x, y, wide[2, tile])
 
 
 @inline
@@ -135,75 +132,77 @@ def _evaluate(field: Field, swarms: Swarms, block: int) -> None:
 
 
 @inline
-def _step(rule: SwarmRule, swarms: Swarms, block: int, step: int) -> None:
+def _step(setup: SwarmSetup, swarms: Swarms, block: int, step: int) -> None:
     points, streams = swarms.points[block], swarms.streams[block]
     wide, mirrors, scratch = swarms.wide, swarms.narrow, swarms.scratch
-    h, tiles, d = rule.step, points.shape[1], points.shape[2] // LANES
+    h, tiles, d = setup.step, points.shape[1], points.shape[2] // LANES
     for side in range(2):
         for row in range(d):
-            _add_interaction(rule, row, points[side], wide[side], mirrors, scratch)
+            _add_interaction(setup, row, points[side], wide[side], mirrors, scratch)
     for tile in range(tiles):
-        draw_noise(streams[tile, 0], wide[2, tile], swarms.spares[block, tile], d, step)
+        draw_rows(streams[tile, 0], wide[2, tile], swarms.spares[block, tile], d, step)
         sum_gaps(_move(h, d, points, wide, tile), 0, d, mirrors[tile])
     shared, x_new, y_new = scratch[0], scratch[1], scratch[2]
-    if rule.link == Link.MAXIMAL.value:
+    if setup.coupling == Coupling.MAXIMAL.value:
         for part in range(2):
-            _pool(rule, mirrors, part, x_new[part * LANES :])
-        choose_mirror(h, rule.link, streams[0, 1], x_new)
-        _spread(rule, x_new, 2, shared)
+            _pool(setup, mirrors, part, x_new[part * LANES :])
+        choose_mirror(h, setup.coupling, streams[0, 1], x_new)
+        _spread(setup, x_new, 2, shared)
     for tile in range(tiles):
         x, y, mirror = points[0, tile], points[1, tile], mirrors[tile]
-        if rule.link == Link.MAXIMAL.value:
+        if setup.coupling == Coupling.MAXIMAL.value:
             copy_rows(shared, mirror, 2)
         else:
-            choose_mirror(h, rule.link, streams[tile, 1], mirror)
-        if rule.link == Link.REFLECTION.value:
+            choose_mirror(h, setup.coupling, streams[tile, 1], mirror)
+        if setup.coupling == Coupling.REFLECTION.value:
             sum_squares(d, x, y, shared)
             for lane in range(LANES):
-                mirror[LANES + lane] *= 1.0 if shared[lane] > rule.threshold**2 else 0.0
+                mirror[LANES + lane] *= 1.0 if shared[lane] > setup.threshold**2 else 0.0
         propose_mirrored(_move(h, d, points, wide, tile), 0, d, mirror, x_new, y_new)
         copy_rows(x_new, x, d)
         copy_rows(y_new, y, d)
         for lane in range(LANES):
             mirror[lane] = 1.0 if mirror[lane] > 0.0 else 0.0
-    _pool(rule, mirrors, 0, shared)
+    _pool(setup, mirrors, 0, shared)
     met_at = swarms.met_at[block]
-    for system in range(rule.systems):
+    for system in range(setup.systems):
         when = met_at[system]
         met_at[system] = (
-            step + 1 if (shared[system] == rule.particles) & (when == math.inf) else when
+            step + 1 if (shared[system] == setup.particles) & (when == math.inf) else when
         )
 
 
 @inline
-def _record(rule: SwarmRule, swarms: Swarms, block: int, distances: Floats, means: Floats) -> None:
+def _record(
+    setup: SwarmSetup, swarms: Swarms, block: int, distances: Floats, means: Floats
+) -> None:
     points, met_at, sums = swarms.points[block], swarms.met_at[block], swarms.narrow
-    total, first = swarms.scratch[0], block * rule.systems
+    total, first = swarms.scratch[0], block * setup.systems
     for tile in range(len(sums)):
         sum_squares(points.shape[2] // LANES, points[0, tile], points[1, tile], sums[tile])
-    _pool(rule, sums, 1, total)
+    _pool(setup, sums, 1, total)
     # Two floats that round together have not met, unless a maximal step of their own says so.
-    least = 0.0 if rule.link == Link.COMPONENTWISE.value else 1e-300
-    for system in range(rule.systems):
-        when = met_at[system] if total[system] < rule.particles * rule.horizon**2 else math.nan
+    least = 0.0 if setup.coupling == Coupling.COMPONENTWISE.value else 1e-300
+    for system in range(setup.systems):
+        when = met_at[system] if total[system] < setup.particles * setup.horizon**2 else math.nan
         met_at[system] = when
-        for particle in range(rule.particles):
-            slot = particle * rule.systems + system
+        for particle in range(setup.particles):
+            slot = particle * setup.systems + system
             gap = math.sqrt(sums[slot // LANES, slot % LANES]) + least
             distances[first + system, particle] = (
                 gap if when == math.inf else (0.0 if when < math.inf else math.inf)
             )
     for side in range(2):
         for row in range(means.shape[2]):
-            _pool(rule, points[side], row, total)
-            for system in range(rule.systems):
-                means[side, first + system, row] = total[system] / rule.particles
+            _pool(setup, points[side], row, total)
+            for system in range(setup.systems):
+                means[side, first + system, row] = total[system] / setup.particles
 
 
 @kernel
 def advance_swarms(
     field: Field,
-    rule: SwarmRule,
+    setup: SwarmSetup,
     swarms: Swarms,
     step: int,
     marks: Integers,
@@ -218,6 +217,6 @@ def advance_swarms(
         _evaluate(field, swarms, block)
         for k in range(len(marks)):
             for now in range(marks[k - 1] if k else step, marks[k]):
-                _step(rule, swarms, block, now)
+                _step(setup, swarms, block, now)
                 _evaluate(field, swarms, block)
-            _record(rule, swarms, block, distances[k], means[k])
+            _record(setup, swarms, block, distances[k], means[k])

@@ -1,0 +1,139 @@
+"""What the stage shows of one pair of chains: the points that it tried, and one step in full."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice, pairwise
+
+import numpy as np
+
+from couplinglab.arrays import Floats
+from couplinglab.samplers.chains.pair import Fate, Trace
+from couplinglab.samplers.film import Film, Mark, Role
+
+_MOST_MARKS, _MOST_LEGS = 240, 8
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One proposal, in the stage's coordinates. `way` leads from the chain's place to it."""
+
+    way: Floats
+    fate: Fate
+
+    def lines(self, role: Role, most: int) -> list[Mark]:
+        """At most so many dashed legs. A divergent flight is followed until it is far off."""
+        with np.errstate(invalid="ignore"):
+            near = abs(self.way - self.way[0]).max(axis=1) < 1e3 * (1 + abs(self.way[0]).max())
+        way = self.way[np.logical_and.accumulate(near)]
+        way = way[np.unique(np.linspace(0, len(way) - 1, most + 1).round().astype(int))[: len(way)]]
+        return [Mark("dashed", role, tuple(a), tuple(b)) for a, b in pairwise(way.tolist())]
+
+    def refusal(self, text: str = "") -> list[Mark]:
+        if self.fate == Fate.DIVERGED:
+            return [Mark("ring", "warning", tuple(self.way[0].tolist()), text="diverged")]
+        is_shown = self.fate == Fate.REJECTED and np.isfinite(self.way[-1]).all()
+        return [Mark("cross", "warning", tuple(self.way[-1].tolist()), text=text)] * int(is_shown)
+
+
+def attempts(trace: Trace, side: int, start: Floats) -> Iterator[Attempt]:
+    """Those of one chain, which was at `start` when the trace began."""
+    seen, here, first = trace.points[side, : trace.counts[side]], start[:2], 0
+    for last in np.flatnonzero(seen[:, 2] != Fate.PASSED).tolist():
+        way = np.concatenate([here[None], seen[first : last + 1, : len(here)]])
+        yield (attempt := Attempt(way, Fate(seen[last, 2])))
+        here, first = way[-1] if attempt.fate == Fate.ACCEPTED else here, last + 1
+
+
+def _refusals(film: Film, trace: Trace, side: int, tick: float) -> Iterator[Mark]:
+    end, linger = 0.0, max(float(film.times[-1]) / 60, 2 * tick)
+    for attempt in attempts(trace, side, film.path[0, side]):
+        start, end = end, end + tick * (len(attempt.way) - 1)
+        is_one = start >= film.met_at - tick / 2
+        if is_one and side:
+            return
+        if attempt.fate != Fate.ACCEPTED:
+            role: Role = "together" if is_one else "y" if side else "x"
+            for mark in attempt.lines(role, _MOST_LEGS) + attempt.refusal():
+                yield replace(mark, start=start, end=end + linger)
+
+
+def with_refusals(film: Film, trace: Trace, tick: float) -> Film:
+    """Mark the first proposals that were refused. An evaluation of U takes the time `tick`."""
+    sides = np.flatnonzero((trace.points[:, :, 2] > Fate.ACCEPTED).any(axis=1)).tolist()
+    marks = (islice(_refusals(film, trace, side, tick), _MOST_MARKS) for side in sides)
+    return replace(film, marks=tuple(chain(*marks)))
+
+
+def _places(trace: Trace, side: int, start: Floats) -> Floats:
+    """Where a chain is drawn after each evaluation: on its flight, unless that is refused."""
+    ways = (
+        attempt.way[1:]
+        if attempt.fate == Fate.ACCEPTED
+        else attempt.way[[0] * len(attempt.way)][1:]
+        for attempt in attempts(trace, side, start)
+    )
+    return np.concatenate([start[None], *ways])
+
+
+def with_flights(film: Film, trace: Trace, tick: float) -> Film:
+    """Let the path follow accepted flights from point to point, as far as they were traced."""
+    path = np.stack([_places(trace, side, film.path[0, side]) for side in range(2)], axis=1)
+    times = tick * np.arange(len(path))
+    later = film.times > times[-1] + tick / 2
+    times, path = np.append(times, film.times[later]), np.concatenate([path, film.path[later]])
+    return replace(film, times=np.append(times[:-1], film.times[-1]), path=path)
+
+
+@dataclass(frozen=True)
+class Anatomy:
+    """One step of one pair. Arrays are (X or Y, coordinate), and `attempts` has each chain's."""
+
+    before: Floats
+    after: Floats
+    velocities: Floats | None
+    attempts: tuple[list[Attempt], list[Attempt]]
+    was_together: bool
+    has_met: bool
+
+    @property
+    def roles(self) -> tuple[Role, ...]:
+        return ("together",) if self.was_together else ("x", "y")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("The chain",) if self.was_together else ("X", "Y")
+
+    @property
+    def proposals(self) -> Floats:
+        """The last ones, in the stage's coordinates."""
+        if not self.attempts[0]:
+            return self.after[:, :2]
+        return np.array([own[-1].way[-1] for own in self.attempts])
+
+    @property
+    def coincide(self) -> bool:
+        return self.has_met or (bool(self.attempts[0]) and np.array_equal(*self.proposals))
+
+    def verdicts(self, number: int = -1) -> tuple[list[Mark], str]:
+        """The marks and the words for how each chain's attempt of that number ended."""
+        tried = [own[number] for own in self.attempts[: len(self.roles)] if own]
+        verbs = {Fate.ACCEPTED: "accepts", Fate.REJECTED: "rejects", Fate.DIVERGED: "diverges"}
+        words = (f"{who} {verbs[one.fate]}." for who, one in zip(self.names, tried, strict=False))
+        return [mark for one in tried for mark in one.refusal("rejected")], " ".join(words)
+
+
+def step_marks(
+    before: Floats, drifted: Floats, ends: Floats, *, together: bool, mirrored: bool
+) -> list[Mark]:
+    """The drift, the noise and the mirror of a step, from points shaped (X or Y, coordinate)."""
+    marks = []
+    roles: tuple[Role, ...] = ("together",) if together else ("x", "y")
+    for i, role in enumerate(roles):
+        start, drift, end = (tuple(points[i, :2]) for points in (before, drifted, ends))
+        marks += [Mark("dashed", role, start, drift)] * (start != drift)
+        marks.append(Mark("arrow", role, drift, end))
+    if mirrored:
+        middle, normal = drifted.mean(axis=0), drifted[0] - drifted[1]
+        marks.append(Mark("mirror", "neutral", tuple(middle[:2]), tuple(normal[:2])))
+    return [mark for mark in marks if all(map(math.isfinite, mark.at + mark.to))]

@@ -1,0 +1,1 @@
+"""Velocity-jump samplers: PDMPs with straight flights, bounces and refreshments."""
