@@ -3,7 +3,7 @@ BIN := .venv/bin
 OTHER := .venv-other
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-library benchmark
+.PHONY: run test test-scripts test-library benchmark
 
 run: .venv/installed
 	$(BIN)/couplinglab
@@ -14,8 +14,13 @@ test: .venv/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(MAKE) test-scripts
 	$(BIN)/couplinglab compile
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+# Biome and TypeScript on the page's scripts.
+test-scripts: node_modules/installed
+	npm run --silent check
 
 # The library and the commands on another Python, with the newest packages that it can have:
 # make test-library PYTHON=python3.15
@@ -27,6 +32,10 @@ test-library:
 
 benchmark: .venv/installed-benchmark
 	$(BIN)/python -m benchmarks
+
+node_modules/installed: package.json
+	npm install --no-package-lock --no-audit --no-fund
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -48,7 +48,8 @@ window.probes = {
     const { channels, server, view } = couplingLab;
     const start = performance.now();
     server.send("open_view", { view: name });
-    const drawn = () => channels.state.view === name && view.cards.length && view.cards.every((card) => card.chart.painted);
+    const drawn = () =>
+      channels.state.view === name && view.cards.length && view.cards.every((card) => card.chart.painted);
     return ((await this.until(drawn)) - start) / 1000;
   },
 

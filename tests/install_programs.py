@@ -1,7 +1,7 @@
 """Install the programs that the tests drive, unless they are there already.
 
-Chromium and nginx are needed. Firefox and WebKit are installed on Debian, and elsewhere the tests
-of one that is missing are skipped.
+Chromium, nginx and Node are needed. Firefox and WebKit are installed on Debian, and elsewhere the
+tests of one that is missing are skipped.
 """
 
 import os
@@ -41,3 +41,5 @@ if __name__ == "__main__":
         sys.exit("Firefox and WebKit could not be installed.")
     if not nginx_path() and not with_apt("nginx-light"):
         sys.exit("The tests need nginx. Install it, for example with: brew install nginx")
+    if not shutil.which("npm") and not with_apt("nodejs", "npm"):
+        sys.exit("The tests need Node and npm. Install them, for example with: brew install node")

@@ -1,12 +1,11 @@
 """The scripts, styles, lessons and example scenarios of Coupling Lab."""
 
+import base64
 import json
-import re
 from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+)\.js";\n', re.MULTILINE)
 
 
 def text(name: str) -> str:
@@ -20,23 +19,16 @@ def palette() -> dict[str, dict[str, str]]:
 
 
 @cache
-def script(entry: str) -> str:
-    """The module `entry` with all that it imports, as one text that needs no server.
+def import_map() -> dict[str, dict[str, str]]:
+    """Each script as the module `couplinglab/NAME.js`, at an address that needs no server."""
 
-    The modules then share one scope, so their top-level names must differ.
-    """
-    sources: dict[str, str] = {}
+    def address(name: str) -> str:
+        # A stack trace then shows the name, and not the whole address.
+        source = f"{text(f'scripts/{name}')}//# sourceURL=couplinglab:///{name}"
+        return f"data:text/javascript;base64,{base64.b64encode(source.encode()).decode()}"
 
-    def include(name: str) -> None:
-        if name not in sources:
-            source = text(f"scripts/{name}.js")
-            for needed in _IMPORT.findall(source):
-                include(needed)
-            source = _IMPORT.sub("", source)
-            sources[name] = source if name == entry else re.sub(r"(?m)^export ", "", source)
-
-    include(entry)
-    return "\n".join(sources.values())
+    names = sorted(path.name for path in FOLDER.glob("scripts/*.js"))
+    return {"imports": {f"couplinglab/{name}": address(name) for name in names}}
 
 
 @cache

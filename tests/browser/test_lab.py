@@ -36,7 +36,9 @@ def test_eberles_f_contracts_the_diffusion_but_not_the_chain(visit):
 def assert_page_agrees_with_library(tab):
     result = decay(simulate(tab.scenario))
     assert tab.read("channels.proof.rate") == pytest.approx(result.certificate.rate)
-    assert tab.read("channels.decay.facts.last_rho") == pytest.approx(result.mean_rho[-1])
+    curve = "decay.chart.chart.shapes.find((shape) => shape.label.startsWith('E ρ'))"
+    drawn = tab.read(f"{curve}.y.filter(Number.isFinite).at(-1)")
+    assert drawn == pytest.approx(result.mean_rho[result.mean_rho > 0][-1])
 
 
 @BY

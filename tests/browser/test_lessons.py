@@ -15,12 +15,12 @@ def test_every_step_shows_what_it_claims(visit, name):
     tab.page.get_by_role("button", name=course.title).click()
     for index, step in enumerate(course.steps):
         expect(tab.page.locator(".lesson .scroll > h2")).to_have_text(step.title, timeout=60_000)
-        tab.settle().page.wait_for_function("couplingLab.channels.lesson.broken_claims")
+        tab.settle()
         assert step.claims, step.title
         assert step.task, step.title
-        assert tab.read("channels.lesson.broken_claims") == [], step.title
         assert tab.read("channels.lesson.step") == index
         assert not tab.read("channels.lesson.done"), step.title
+        # A broken claim would be quoted on the card as a fault.
         assert "blockquote" not in tab.read("channels.lesson.text"), step.title
         assert tab.page.locator(".lesson .scroll").evaluate(FITS), step.title
         tab.read("lesson.answer.open = true")

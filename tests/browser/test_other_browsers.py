@@ -3,6 +3,7 @@
 import pytest
 
 from couplinglab import Scenario, certify
+from couplinglab_app.cli import main
 from tests.browser import webdriver
 from tests.browser.driver import SETTLED, Server, free_port
 from tests.browser.webdriver import waited_for
@@ -63,6 +64,14 @@ def test_a_lesson_is_typeset_and_turns_its_pages(server, window):
     window.click("Next step")
     window.wait("location.search.includes('step=2')")
     assert settled(window).text(".lesson") != first
+
+
+def test_an_exported_page_plays_from_a_file(window, tmp_path):
+    path = tmp_path / "replay.html"
+    assert main(["export", "--set", "pairs=64", "-o", str(path)]) == 0
+    window.open(path.as_uri()).wait("window.couplingLab?.decay.chart.view != null")
+    picture = window.read(PICTURE)
+    waited_for(lambda: window.read(PICTURE) != picture)
 
 
 def test_a_student_joins_a_room_and_follows(window, new_tab):

@@ -25,12 +25,12 @@ def runs(monkeypatch):
 
 def test_editing_f_never_simulates_again(guest, runs):
     me = guest().settle()
-    before = me.channels["decay"]["facts"]["first_rho"]
+    before = me.visit.lab.store.decay.mean_rho[0]
     me.send("set_handles", handles=HANDLES).settle().send(
         "pull", handles=HANDLES, index=1, value=0.5
     )
     me.settle().change(f="eberle", jump=0.3).settle()
-    assert me.channels["decay"]["facts"]["first_rho"] != before
+    assert me.visit.lab.store.decay.mean_rho[0] != before
     assert len(runs) == 1
 
 

@@ -1,5 +1,6 @@
 """One HTML file that replays the stage and the decay plot with no server and no network."""
 
+from importlib.metadata import distribution
 from pathlib import Path
 
 import couplinglab_assets as assets
@@ -10,6 +11,13 @@ from couplinglab_app.page.payloads import describe_decay
 from couplinglab_app.words import wording
 
 _FEATURED_PAIRS = 4
+
+
+def _module_loader() -> str:
+    """Panel's es-module-shims, as on the page. Safari has no import maps of its own before 16.4."""
+    # Found without importing Panel, which is slow.
+    bundled = Path(str(distribution("panel").locate_file("panel/dist/bundled/reactiveesm")))
+    return next(bundled.rglob("es-module-shims.min.js")).read_text(encoding="utf-8")
 
 
 def write_html(subject: Subject, path: Path) -> None:
@@ -33,6 +41,7 @@ def write_html(subject: Subject, path: Path) -> None:
         bokeh=Resources("inline", components=["bokeh"]).js_raw[0],
         # No text in the data can then close its script element.
         recording=pack(recording).replace("<", "\\u003c"),
-        script=assets.script("replay"),
+        import_map=assets.import_map(),
+        loader=_module_loader(),
     )
     path.write_text(page, encoding="utf-8")

@@ -41,7 +41,8 @@ class Dashboard(JSComponent):
 
     setup = param.String(doc="What the page must know before it hears anything, as JSON.")
 
-    _esm = assets.script("dashboard")
+    _esm = assets.text("scripts/component.js")
+    _importmap = assets.import_map()
     _stylesheets: ClassVar[list[str]] = [assets.styles()]
 
     def __init__(self, site: Site, room: Room | None = None, *, standalone: bool, **layout: Any):

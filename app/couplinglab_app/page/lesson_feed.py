@@ -10,7 +10,7 @@ from couplinglab_app.charts.wire import pack
 from couplinglab_app.lessons.course import PARTS, Step, Words
 from couplinglab_app.lessons.facts import Facts, facts_gradually, lab_facts, view_facts
 from couplinglab_app.lessons.faults import step_faults
-from couplinglab_app.lessons.words import broken_claims, filled, holds, words_for
+from couplinglab_app.lessons.words import filled, holds, words_for
 from couplinglab_app.page import payloads
 from couplinglab_app.page.feeds import Feed
 from couplinglab_app.page.store import Place
@@ -126,6 +126,5 @@ class LessonFeed(Feed):
             "done": len(self._reached) == len(step.done) if step.done else None,
             "stale": not (settled or is_own),
             **self._parts,
-            "broken_claims": broken_claims(step, facts) if settled else None,
         }
         self.lab.publish("lesson", pack(lesson))

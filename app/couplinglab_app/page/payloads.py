@@ -15,7 +15,7 @@ from couplinglab_app.charts.for_page import describe, is_blank
 from couplinglab_app.charts.metric import metric_charts
 from couplinglab_app.charts.pins import Pin, pin_labels
 from couplinglab_app.charts.wire import fingerprint, pack
-from couplinglab_app.lessons.facts import lab_facts, share_of_best
+from couplinglab_app.lessons.facts import share_of_best
 from couplinglab_app.views.base import VIEWS, Frame
 from couplinglab_app.words import wording
 from couplinglab_app.words.markup import shown, to_html
@@ -75,7 +75,6 @@ def describe_decay(result: Decay, pins: Sequence[Pin] = ()) -> dict[str, Any]:
         "shares": wording.tally(recording),
         "blow_up": wording.blow_up_phrase(result),
         "remedy": {"label": wording.remedy_phrase(remedy), "changes": remedy} if remedy else None,
-        "facts": lab_facts(result),
     }
 
 

@@ -34,7 +34,8 @@ class Room:
         self.lead: Seat | None = None
         self.memory = Memory(site, self._tell_presenters)
         self._clock: dict[str, Any] = {}
-        self._clock_heard = 0.0
+        # When the clock was reported, and when the leading tab last gave a sign of life.
+        self._clock_taken = self._clock_heard = 0.0
 
     @cached_property
     def lab(self) -> Lab:
@@ -78,12 +79,13 @@ class Room:
         is_vacant = self.lead is None or monotonic() - self._clock_heard > _LEAD_SILENCE
         if chosen or is_vacant or seat is self.lead:
             self.hand_to(seat)
-            self._clock, self._clock_heard = clock | {"at": monotonic()}, monotonic()
+            self._clock = clock
+            self._clock_taken = self._clock_heard = monotonic()
             self.lab.publish("clock", self.clock(), again=True)
 
     def clock(self) -> str:
         """The leading tab's last report, with its age in seconds."""
-        age = monotonic() - self._clock.get("at", 0.0)
+        age = monotonic() - self._clock_taken
         return pack(self._clock | {"age": age} if self._clock else None)
 
     def part(self, seat: Seat) -> None:

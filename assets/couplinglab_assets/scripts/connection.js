@@ -1,17 +1,35 @@
 // Talking to the server. Both sides wait for an answer before they send more, so no queue can grow.
 
-import { unpack } from "./wire.js";
+import { unpack } from "couplinglab/wire.js";
+
+/** @typedef {Record<string, any>} Values */
+/** @typedef {[command: string, values: Values]} Command */
+/** @typedef {[channel: string, data: any][]} News */
+/** @typedef {{ command: string, values: Values, gesture: number, resolve: (complaint?: Payload.Notice) => void }} Request */
 
 const HEARTBEAT = 4000;
 const SILENT_BEATS = 5;
 
 export class Connection {
-  // `onNews` gets the channels of one message, as [name, data].
+  /**
+   * `onNews` gets the channels of one message, as [name, data].
+   * @param {PanelModel} model @param {{ onNews: (news: News) => void, onLost: () => boolean }} handlers
+   */
   constructor(model, { onNews, onLost }) {
+    this.model = model;
+    this.onLost = onLost;
+    this.lost = false;
+    this.silence = 0;
+    this.gesture = 0;
     // Gestures are numbered from the time, so that no two tabs' are alike.
-    Object.assign(this, { model, onLost, gesture: 0, gestures: Date.now(), waiting: [], busy: null, silence: 0 });
+    this.gestures = Date.now();
+    /** @type {Request[]} */
+    this.waiting = [];
+    /** @type {Request} */
+    this.busy = null;
     model.on("msg:custom", ({ channels, answered }) => {
       this.silence = 0;
+      /** @type {News} */
       const news = channels.map(([name, json]) => [name, unpack(json)]);
       if (answered) {
         this.busy?.resolve(news.find(([name, data]) => name === "complaint" && !data?.mild)?.[1]);
@@ -40,7 +58,10 @@ export class Connection {
     else this.sendIfIdle("ping");
   }
 
-  // The promise gives the server's complaint, if it has one.
+  /**
+   * The promise gives the server's complaint, if it has one.
+   * @param {string} command @param {Values} [values] @returns {Promise<Payload.Notice>}
+   */
   send(command, values = {}) {
     return new Promise((resolve) => {
       this.waiting.push({ command, values, gesture: this.gesture, resolve });
@@ -48,23 +69,34 @@ export class Connection {
     });
   }
 
+  /** @param {string} command @param {Values} [values] */
   sendIfIdle(command, values) {
     if (!this.busy && !this.lost) this.send(command, values);
   }
 
-  // Those of `commands` that have been sent or queued, as [command, values].
+  /**
+   * Those of `commands` that have been sent or queued, as [command, values].
+   * @param {string[]} commands @returns {Command[]}
+   */
   unanswered(commands) {
-    return [this.busy, ...this.waiting].filter((entry) => commands.includes(entry?.command)).map(({ command, values }) => [command, values]);
+    return [this.busy, ...this.waiting]
+      .filter((entry) => commands.includes(entry?.command))
+      .map(({ command, values }) => [command, values]);
   }
 
-  // Like `send`, but it replaces an earlier position of the same drag that has not gone yet.
+  /**
+   * Like `send`, but it replaces an earlier position of the same drag that has not gone yet.
+   * @param {string} command @param {Values} values
+   */
   drag(command, values) {
     const last = this.waiting.at(-1);
+    /** @type {(values: Values) => string} */
     const target = (entry) => JSON.stringify([entry.key, entry.chain, entry.index, Object.keys(entry.changes ?? {})]);
     if (last?.command === command && target(last.values) === target(values)) this.waiting.pop();
     this.send(command, values);
   }
 
+  /** @param {Payload.Changes} changes */
   change(changes) {
     this.drag("change", { changes });
   }
@@ -80,7 +112,8 @@ export class Connection {
 
   flush() {
     if (this.busy || this.lost || !this.waiting.length) return;
-    const { command, values, gesture } = (this.busy = this.waiting.shift());
+    this.busy = this.waiting.shift();
+    const { command, values, gesture } = this.busy;
     this.model.send_msg({ command, values, gesture });
   }
 }

@@ -1,5 +1,16 @@
 // Building elements. Strings become text nodes, so nothing here can turn text into markup.
 
+/**
+ * @template {string} Spec
+ * @typedef {Spec extends `${infer Tag}.${string}` ? ElementOf<Tag> : Spec extends keyof HTMLElementTagNameMap ? HTMLElementTagNameMap[Spec] : HTMLElement} ElementOf
+ */
+/** @typedef {Node | string | false} Child */
+
+/**
+ * `spec` is a tag, by default div, and classes, as in "p.note".
+ * @template {string} Spec
+ * @param {Spec} spec @param {Record<string, any>} [attributes] @param {(Child | Child[])[]} children
+ */
 export function el(spec, attributes = {}, ...children) {
   const [tag, ...classes] = spec.split(".");
   const node = document.createElement(tag || "div");
@@ -8,22 +19,32 @@ export function el(spec, attributes = {}, ...children) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
   }
-  node.append(...children.flat().filter(Boolean));
-  return node;
+  for (const child of children.flat()) if (child) node.append(child);
+  return /** @type {ElementOf<Spec>} */ (node);
 }
 
-// Writing even the same text makes the browser lay the page out again.
+/**
+ * Writing even the same text makes the browser lay the page out again.
+ * @param {Node} node @param {string} text
+ */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-// What shows an earlier scenario cannot be used, and is dimmed after a moment's grace.
+/**
+ * What shows an earlier scenario cannot be used, and is dimmed after a moment's grace.
+ * @param {boolean} stale @param {HTMLElement[]} nodes
+ */
 export function setStale(stale, ...nodes) {
   for (const node of nodes) node.inert = node.classList.toggle("stale", stale);
 }
 
-// Key presses in quick succession make one gesture, as a drag does.
+/**
+ * Key presses in quick succession make one gesture, as a drag does.
+ * @param {HTMLElement} node @param {() => void} onStart @param {() => void} onEnd
+ */
 export function keyBurst(node, onStart, onEnd) {
+  /** @type {number} */
   let timer = null;
   const end = () => {
     if (timer === null) return;
@@ -60,39 +81,57 @@ const ICONS = {
   right: "M9 5l7 7-7 7",
 };
 
+/** @param {string} tag @param {Record<string, string | number>} attributes @param {Node[]} children */
 export function svg(tag, attributes, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
   node.append(...children);
   return node;
 }
 
+/** @param {keyof typeof ICONS} name */
 export function icon(name) {
   return svg("svg", { viewBox: "0 0 24 24", class: "icon", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
 }
 
+/** @param {keyof typeof ICONS} name @param {string} label @param {() => void} onclick @param {string} [key] */
 export function iconButton(name, label, onclick, key = "") {
   const title = key ? `${label} (${key})` : label;
   return el("button.quiet.square", { type: "button", "aria-label": label, title, onclick }, icon(name));
 }
 
+/** @param {string} label @param {() => void} onclick @param {"" | `.${string}`} [classes] */
 export function button(label, onclick, classes = "") {
   return el(`button${classes}`, { type: "button", onclick }, label);
 }
 
+/** @param {HTMLElement} host @param {string} title @param {Child[]} content */
 export function openDialog(host, title, ...content) {
-  const dialog = el("dialog", { "aria-label": title, onclose: () => dialog.remove() },
-    el("header", {}, el("h2", {}, title), iconButton("close", "Close", () => dialog.close())),
-    ...content);
+  /** @type {HTMLDialogElement} */
+  const dialog = el(
+    "dialog",
+    { "aria-label": title, onclose: () => dialog.remove() },
+    el(
+      "header",
+      {},
+      el("h2", {}, title),
+      iconButton("close", "Close", () => dialog.close()),
+    ),
+    ...content,
+  );
+  let pressedOutside = false;
   dialog.addEventListener("pointerdown", ({ clientX, clientY }) => {
     const { left, right, top, bottom } = dialog.getBoundingClientRect();
-    dialog.pressedOutside = clientX < left || clientX > right || clientY < top || clientY > bottom;
+    pressedOutside = clientX < left || clientX > right || clientY < top || clientY > bottom;
   });
-  dialog.addEventListener("click", (event) => event.target === dialog && dialog.pressedOutside && dialog.close());
+  dialog.addEventListener("click", (event) => event.target === dialog && pressedOutside && dialog.close());
   host.append(dialog);
   dialog.showModal();
   return dialog;
 }
 
+/** @type {(value: number, low: number, high: number) => number} */
 export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+
+/** @type {(value: number, digits?: number) => string} */
 export const short = (value, digits = 3) => String(Number(value.toPrecision(digits)));

@@ -1,19 +1,37 @@
 // The editor card: f and its bend, each with handles. All that follows from a drag is the server's.
 
-import { ChartView } from "./chart.js";
-import { clamp, el, iconButton, setStale, setText } from "./dom.js";
-import { Handle } from "./handle.js";
-import { HandleTable } from "./handle-table.js";
+import { ChartView } from "couplinglab/chart.js";
+import { clamp, el, iconButton, setStale, setText } from "couplinglab/dom.js";
+import { Handle } from "couplinglab/handle.js";
+import { HandleTable } from "couplinglab/handle-table.js";
+
+/** @import { Connection } from "couplinglab/connection.js" */
+/** @import { Look } from "couplinglab/look.js" */
 
 const PRESETS = { optimal: "Best", eberle: "Eberle", linear: "Linear", cubic: "Cubic", custom: "Mine" };
 
 export class Editor {
-  // `onReplaced` runs when a drag on a preset has taken the place of an earlier hand-made f.
+  /**
+   * `onReplaced` runs when a drag on a preset has taken the place of an earlier hand-made f.
+   * @param {Look} look @param {Connection} server @param {() => void} onReplaced
+   */
   constructor(look, server, onReplaced) {
-    Object.assign(this, { server, onReplaced, table: new HandleTable(server), proof: null, grabbed: null, points: [], knobs: [] });
-    [this.shape, this.bend] = [0, 1].map(() => new ChartView(look, { onLayout: () => this.placeHandles() }));
+    this.server = server;
+    this.onReplaced = onReplaced;
+    this.table = new HandleTable(server);
+    /** @type {Payload.Proof} */
+    this.proof = null;
+    /** The handles as they were when the present drag began. @type {number[][]} */
+    this.grabbed = null;
+    /** @type {Handle[]} */
+    this.points = [];
+    /** @type {Handle[]} */
+    this.knobs = [];
+    this.shape = new ChartView(look, { onLayout: () => this.placeHandles() });
+    this.bend = new ChartView(look, { onLayout: () => this.placeHandles() });
     this.presets = Object.entries(PRESETS).map(([f, label]) =>
-      el("button", { type: "button", "data-f": f, onclick: () => server.change({ "metric.f": f }) }, label));
+      el("button", { type: "button", "data-f": f, onclick: () => server.change({ "metric.f": f }) }, label),
+    );
     this.undo = iconButton("undo", "Undo", () => server.send("undo"), "Ctrl+Z");
     this.rate = el("output.rate", { "aria-label": "Proven rate" });
     this.status = el("span.chip");
@@ -23,24 +41,38 @@ export class Editor {
     this.reason = el("p.caption.reason");
     this.pair = el(".pair", {}, this.shape.el, this.bend.el);
     this.verdict = el(".verdict", {}, this.rate, this.status, this.gauge);
-    this.el = el("section.card.editor", { "aria-label": "Editor of f" },
-      el("header", {}, el("h2", {}, "Shape f"), el(".segments", { role: "group", "aria-label": "Presets" }, this.presets),
-        iconButton("numbers", "Type the handles", () => this.proof && this.table.open(look.root, this.proof.handles)), this.undo),
-      this.pair, this.verdict, this.reason);
+    this.el = el(
+      "section.card.editor",
+      { "aria-label": "Editor of f" },
+      el(
+        "header",
+        {},
+        el("h2", {}, "Shape f"),
+        el(".segments", { role: "group", "aria-label": "Presets" }, this.presets),
+        iconButton("numbers", "Type the handles", () => this.proof && this.table.open(look.root, this.proof.handles)),
+        this.undo,
+      ),
+      this.pair,
+      this.verdict,
+      this.reason,
+    );
   }
 
+  /** @param {Payload.State} state */
   showState({ f, has_handles: hasHandles }) {
-    for (const preset of this.presets) preset.setAttribute("aria-pressed", preset.dataset.f === f);
+    for (const preset of this.presets) preset.setAttribute("aria-pressed", String(preset.dataset.f === f));
     this.presets.at(-1).disabled = !hasHandles;
     this.hidesMine = hasHandles && f !== "custom";
   }
 
+  /** @param {boolean} stale */
   setStale(stale) {
     setStale(stale, this.verdict, this.reason);
     // Not inert, which would take the keyboard's focus from a handle.
     this.pair.classList.toggle("stale", stale);
   }
 
+  /** @param {Payload.Proof} proof */
   show(proof) {
     this.proof = proof;
     this.shape.show(proof.shape);
@@ -51,11 +83,13 @@ export class Editor {
     this.gauge.hidden = proof.share === null;
     this.meter.style.flex = `0 0 ${100 * clamp(proof.share, 0, 1)}%`;
     setText(this.share, `${Math.round(100 * proof.share)}% of the best`);
-    setText(this.reason, (this.reason.title = proof.reason));
+    setText(this.reason, proof.reason);
+    this.reason.title = proof.reason;
     while (this.knobs.length < proof.handles.length) this.addHandles(this.knobs.length);
     this.placeHandles();
   }
 
+  /** @param {number} index */
   addHandles(index) {
     const gesture = {
       onStart: () => {
@@ -72,10 +106,14 @@ export class Editor {
         if (this.replaces) this.onReplaced();
       },
     };
-    const knob = new Handle(".knob", `Bend handle ${index + 1}`, { ...gesture, onMove: (left, top) => this.moveKnob(index, left, top) });
+    const knob = new Handle(".knob", `Bend handle ${index + 1}`, {
+      ...gesture,
+      onMove: (left, top) => this.moveKnob(index, left, top),
+    });
     const point = new Handle(".knob.point", `Point ${index + 1} of f`, {
       ...gesture,
-      onMove: (left, top) => this.server.drag("pull", { handles: this.grabbed, index, value: this.shape.toData(left, top)[1] }),
+      onMove: (left, top) =>
+        this.server.drag("pull", { handles: this.grabbed, index, value: this.shape.toData(left, top)[1] }),
     });
     this.knobs.push(knob);
     this.points.push(point);
@@ -83,6 +121,7 @@ export class Editor {
     this.shape.overlay.append(point.el);
   }
 
+  /** @param {number} index @param {number} left @param {number} top */
   moveKnob(index, left, top) {
     const { grabbed } = this;
     const { x_range: across, y_range: up } = this.bend.plot;
@@ -90,8 +129,10 @@ export class Editor {
     const room = across.end / 50;
     const [least, most] = [(grabbed[index - 1]?.[0] ?? -room) + room, (grabbed[index + 1]?.[0] ?? across.end) - room];
     const free = grabbed[index][0] > 0 && least < most;
-    const handles = grabbed.map((handle, i) => (i === index ? [free ? clamp(r, least, most) : handle[0], clamp(bend, 0, up.end)] : handle));
-    this.knobs[index].place(...this.bend.toScreen(...handles[index]));
+    const handles = grabbed.map((handle, i) =>
+      i === index ? [free ? clamp(r, least, most) : handle[0], clamp(bend, 0, up.end)] : handle,
+    );
+    this.knobs[index].place(...this.bend.toScreen(handles[index][0], handles[index][1]));
     this.server.drag("set_handles", { handles });
   }
 
@@ -102,7 +143,8 @@ export class Editor {
       knob.el.hidden = !ready || i >= handles.length;
       this.points[i].el.hidden = knob.el.hidden || handles[i][0] === 0;
       if (knob.el.hidden) return;
-      if (!knob.grip) knob.place(...this.bend.toScreen(handles[i][0], Math.min(handles[i][1], this.bend.plot.y_range.end)));
+      if (!knob.grip)
+        knob.place(...this.bend.toScreen(handles[i][0], Math.min(handles[i][1], this.bend.plot.y_range.end)));
       this.points[i].place(...this.shape.toScreen(handles[i][0], heights[i]));
     });
   }

@@ -1,16 +1,25 @@
 // Something to drag by mouse, by touch or with the arrow keys. Positions are pixels in its parent.
 
-import { el, keyBurst } from "./dom.js";
+import { el, keyBurst } from "couplinglab/dom.js";
 
+/** @type {Record<string, number[]>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 // A pointer that moves fewer pixels than this has only slipped.
 const SLIP = 4;
 
 export class Handle {
+  /**
+   * @param {`.${string}`} classes @param {string} label
+   * @param {{ onStart: () => void, onMove: (left: number, top: number) => void, onEnd: () => void }} handlers
+   */
   constructor(classes, label, { onStart, onMove, onEnd }) {
-    this.el = el(`button.handle${classes}`, { type: "button", "aria-label": label, title: `${label}: drag, or use the arrow keys` });
+    this.el = el(`button.handle${classes}`, {
+      type: "button",
+      "aria-label": label,
+      title: `${label}: drag, or use the arrow keys`,
+    });
     this.at = [0, 0];
-    // Where it was when it was taken hold of, while it is held.
+    /** Where it was when it was taken hold of, while it is held. @type {number[]} */
     this.grip = null;
     const hold = () => {
       this.grip = this.at;
@@ -22,7 +31,9 @@ export class Handle {
       onEnd();
     };
     const keys = keyBurst(this.el, hold, release);
-    let [pressed, nudged] = [null, null];
+    /** @type {PointerEvent} */
+    let pressed = null;
+    let nudged = this.at;
     this.el.addEventListener("pointerdown", (event) => {
       // A follower's finger is scrolling, wherever it lands.
       if (event.button || (event.pointerType === "touch" && this.el.closest(".following"))) return;
@@ -49,10 +60,11 @@ export class Handle {
       const from = this.grip ? nudged : this.at;
       keys.press();
       nudged = from.map((value, axis) => value + (event.shiftKey ? 12 : 3) * move[axis]);
-      onMove(...nudged);
+      onMove(nudged[0], nudged[1]);
     });
   }
 
+  /** @param {number} left @param {number} top */
   place(left, top) {
     this.at = [left, top];
     this.el.style.translate = `${left}px ${top}px`;

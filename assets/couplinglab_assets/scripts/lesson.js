@@ -1,12 +1,22 @@
 // The present step of a course.
 
-import { el, icon, iconButton, setText } from "./dom.js";
-import { Form } from "./form.js";
-import { setProse } from "./tex.js";
+import { el, icon, iconButton, setText } from "couplinglab/dom.js";
+import { Form } from "couplinglab/form.js";
+import { setProse } from "couplinglab/tex.js";
+
+/** @import { Connection } from "couplinglab/connection.js" */
+/** @import { FormHandlers } from "couplinglab/form.js" */
 
 export class LessonCard {
+  /** @param {Connection} server @param {FormHandlers} handlers */
   constructor(server, handlers) {
-    Object.assign(this, { server, lesson: null, revealed: false, fields: [], form: new Form(handlers) });
+    this.server = server;
+    this.revealed = false;
+    this.form = new Form(handlers);
+    /** @type {Payload.Lesson} */
+    this.lesson = null;
+    /** @type {Payload.Field[]} */
+    this.fields = [];
     this.course = el("span.note");
     this.title = el("h2");
     this.text = el(".prose");
@@ -14,18 +24,35 @@ export class LessonCard {
     this.done = el("p.done", { role: "status" }, icon("check"), "Done");
     this.taskBox = el(".task", {}, this.task, this.done);
     this.answerText = el(".prose");
-    const tell = () => this.answer.open !== this.revealed && server.send("reveal", { shown: (this.revealed = this.answer.open) });
+    const tell = () => {
+      if (this.answer.open === this.revealed) return;
+      this.revealed = this.answer.open;
+      server.send("reveal", { shown: this.revealed });
+    };
     this.answer = el("details", { ontoggle: tell }, el("summary", { title: "Answer (A)" }, "Answer"), this.answerText);
     this.back = iconButton("left", "Previous step", () => this.go(-1), "Page Up");
     this.forth = iconButton("right", "Next step", () => this.go(1), "Page Down");
     this.reset = iconButton("reset", "Reset this step", () => server.send("reset_step"));
-    this.steps = el("select", { "aria-label": "Step", onchange: () => server.send("open_lesson", { course: this.lesson.course, step: this.steps.selectedIndex }) });
+    this.steps = el("select", {
+      "aria-label": "Step",
+      onchange: () => server.send("open_lesson", { course: this.lesson.course, step: this.steps.selectedIndex }),
+    });
     this.body = el(".scroll", { tabindex: 0 }, this.title, this.text, this.taskBox, this.form.el, this.answer);
-    this.el = el("section.card.lesson", { "aria-label": "Lesson" },
-      el("header", {}, this.course, iconButton("close", "Leave the course", () => server.send("leave_lesson"))),
-      this.body, el(".row.steps", {}, this.back, this.steps, this.reset, this.forth));
+    this.el = el(
+      "section.card.lesson",
+      { "aria-label": "Lesson" },
+      el(
+        "header",
+        {},
+        this.course,
+        iconButton("close", "Leave the course", () => server.send("leave_lesson")),
+      ),
+      this.body,
+      el(".row.steps", {}, this.back, this.steps, this.reset, this.forth),
+    );
   }
 
+  /** @param {number} by */
   go(by) {
     this.server.send("turn", { by });
   }
@@ -34,10 +61,12 @@ export class LessonCard {
     if (this.lesson?.answer) this.answer.open = !this.answer.open;
   }
 
+  /** @param {boolean} shown */
   reveal(shown) {
     this.answer.open = this.revealed = shown;
   }
 
+  /** @param {Payload.State} state */
   showState({ controls, step_changed: changed }) {
     this.fields = controls.flatMap((group) => group.fields);
     this.reset.hidden = !changed;
@@ -46,9 +75,10 @@ export class LessonCard {
 
   showControls() {
     const fields = this.fields.filter((field) => this.lesson?.controls.includes(field.key));
-    this.form.show([{ title: "", fields: fields.map((field) => ({ ...field, tex: null })) }]);
+    this.form.show([{ title: "", fields: fields.map((field) => ({ ...field, tex: "" })) }]);
   }
 
+  /** @param {Payload.Lesson} lesson */
   show(lesson) {
     const moved = lesson?.course !== this.lesson?.course || lesson?.step !== this.lesson?.step;
     this.lesson = lesson;
@@ -56,7 +86,11 @@ export class LessonCard {
     this.showControls();
     if (moved) {
       this.body.scrollTop = 0;
-      this.steps.replaceChildren(...lesson.titles.map((title, i) => el("option", { selected: i === lesson.step }, `${i + 1}/${lesson.titles.length} ${title}`)));
+      this.steps.replaceChildren(
+        ...lesson.titles.map((title, i) =>
+          el("option", { selected: i === lesson.step }, `${i + 1}/${lesson.titles.length} ${title}`),
+        ),
+      );
     }
     setText(this.course, lesson.course_title);
     setText(this.title, lesson.titles[lesson.step]);

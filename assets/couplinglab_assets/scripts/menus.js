@@ -1,52 +1,88 @@
 // The dialogs behind the header's buttons.
 
-import { button, el, openDialog } from "./dom.js";
+import { button, el, openDialog } from "couplinglab/dom.js";
 
+/** @import { Connection } from "couplinglab/connection.js" */
+
+/** @typedef {[label: string, note: string, act: () => void, offline?: "offline"]} Choice */
+
+/** @param {string} name @param {BlobPart} content */
 export function saveFile(name, content) {
   const address = URL.createObjectURL(new Blob([content]));
   el("a", { href: address, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(address), 60000);
 }
 
-// An entry is [label, note, action]. Unless it ends with "offline", it needs the server.
+/**
+ * Unless an entry ends with "offline", it needs the server.
+ * @param {HTMLElement} host @param {string} title @param {Choice[]} entries @param {Node[]} more
+ */
 function choices(host, title, entries, ...more) {
+  /** @type {(entry: Choice) => HTMLElement} */
   const item = ([label, note, act, offline]) => {
     const disabled = !offline && host.classList.contains("lost");
     const onclick = () => {
       dialog.close();
       act();
     };
-    return el("button.choice", { type: "button", disabled, onclick }, el("b", {}, label), el("span.note", {}, disabled ? "needs the server" : note));
+    return el(
+      "button.choice",
+      { type: "button", disabled, onclick },
+      el("b", {}, label),
+      el("span.note", {}, disabled ? "needs the server" : note),
+    );
   };
   const dialog = openDialog(host, title, el(".choices", {}, entries.map(item)), ...more);
   return dialog;
 }
 
+/** @param {HTMLElement} host @param {Connection} server @param {string | number} chart */
 export function chartMenu(host, server, chart) {
   const notes = { png: "for slides", svg: "to edit", pdf: "for a paper", csv: "the numbers" };
-  choices(host, "Save this plot", Object.entries(notes).map(([format, note]) =>
-    [format.toUpperCase(), note, () => server.send("export", { format, chart })]));
+  choices(
+    host,
+    "Save this plot",
+    Object.entries(notes).map(([format, note]) => [
+      format.toUpperCase(),
+      note,
+      () => server.send("export", { format, chart }),
+    ]),
+  );
 }
 
+/** @param {HTMLElement} host @param {Connection} server @param {string} link @param {string} toml */
 export function fileMenu(host, server, link, toml) {
+  /** @type {(format: string) => () => void} */
   const exported = (format) => () => server.send("export", { format, chart: "run" });
-  const address = el("input", { type: "text", readonly: true, value: link, "aria-label": "Link to this experiment", onfocus: () => address.select() });
-  choices(host, "Save and share", [
-    ["Scenario", "a TOML file to open again", () => saveFile("scenario.toml", toml), "offline"],
-    ["Web page", "one HTML file that replays offline", exported("html")],
-    ["GIF", "the stage, animated", exported("gif")],
-    ["MP4", "the stage, as video", exported("mp4")],
-    ["CSV", "the decay curves", exported("csv")],
-    ["NPZ", "all arrays, for NumPy", exported("npz")],
-    ["Lesson step", "add this state to your own course", exported("lesson")],
-  ], el("label.stacked", {}, el("span.note", {}, "This link holds the whole experiment:"), address));
+  const address = el("input", {
+    type: "text",
+    readonly: true,
+    value: link,
+    "aria-label": "Link to this experiment",
+    onfocus: () => address.select(),
+  });
+  choices(
+    host,
+    "Save and share",
+    [
+      ["Scenario", "a TOML file to open again", () => saveFile("scenario.toml", toml), "offline"],
+      ["Web page", "one HTML file that replays offline", exported("html")],
+      ["GIF", "the stage, animated", exported("gif")],
+      ["MP4", "the stage, as video", exported("mp4")],
+      ["CSV", "the decay curves", exported("csv")],
+      ["NPZ", "all arrays, for NumPy", exported("npz")],
+      ["Lesson step", "add this state to your own course", exported("lesson")],
+    ],
+    el("label.stacked", {}, el("span.note", {}, "This link holds the whole experiment:"), address),
+  );
 }
 
+/** @param {Connection} server @param {number} limit */
 export function uploader(server, limit) {
   const input = el("input", { type: "file", accept: ".toml,text/plain", hidden: true, "aria-label": "Scenario file" });
   input.addEventListener("change", () => {
     const reader = new FileReader();
-    reader.onload = () => server.send("upload", { data: reader.result.split(",")[1] ?? "" });
+    reader.onload = () => server.send("upload", { data: String(reader.result).split(",")[1] ?? "" });
     // One byte over the limit is enough for the server to refuse it.
     reader.readAsDataURL(input.files[0].slice(0, limit + 1));
     input.value = "";
@@ -54,11 +90,22 @@ export function uploader(server, limit) {
   return input;
 }
 
-// `stepOf` gives the step at which a course was left.
+/**
+ * `stepOf` gives the step at which a course was left.
+ * @param {HTMLElement} host @param {Connection} server @param {Payload.Setup["courses"]} courses
+ * @param {(course: string) => number} stepOf
+ */
 export function lessonMenu(host, server, courses, stepOf) {
   const left = courses.map(({ name, steps }) => Math.min(stepOf(name) ?? 0, steps - 1));
-  const dialog = choices(host, "Lessons", courses.map(({ name, title, summary }, i) =>
-    [title, summary, () => server.send("open_lesson", { course: name, step: left[i] })]));
+  const dialog = choices(
+    host,
+    "Lessons",
+    courses.map(({ name, title, summary }, i) => [
+      title,
+      summary,
+      () => server.send("open_lesson", { course: name, step: left[i] }),
+    ]),
+  );
   dialog.classList.add("wide");
   dialog.querySelectorAll(".choice:enabled").forEach((choice, i) => {
     const course = el(".course");
@@ -66,33 +113,75 @@ export function lessonMenu(host, server, courses, stepOf) {
     course.append(choice);
     if (!left[i]) return;
     choice.append(el("span.resume", {}, `Continue at step ${left[i] + 1} of ${courses[i].steps}`));
-    course.append(button("Start again", () => {
-      dialog.close();
-      server.send("open_lesson", { course: courses[i].name, step: 0, afresh: true });
-    }, ".quiet"));
+    course.append(
+      button(
+        "Start again",
+        () => {
+          dialog.close();
+          server.send("open_lesson", { course: courses[i].name, step: 0, afresh: true });
+        },
+        ".quiet",
+      ),
+    );
   });
 }
 
+/** @param {HTMLElement} host @param {Connection} server @param {Payload.GalleryEntry[]} entries */
 export function galleryMenu(host, server, entries) {
-  const dialog = choices(host, "Gallery", entries.map(({ title, summary, link }) =>
-    [title, summary, () => server.send("open_link", { link })]));
+  const dialog = choices(
+    host,
+    "Gallery",
+    entries.map(({ title, summary, link }) => [title, summary, () => server.send("open_link", { link })]),
+  );
   dialog.classList.add("gallery");
-  dialog.querySelectorAll(".choice").forEach((choice, i) => choice.prepend(el("img", { src: entries[i].picture, alt: "" })));
+  dialog.querySelectorAll(".choice").forEach((choice, i) => {
+    choice.prepend(el("img", { src: entries[i].picture, alt: "" }));
+  });
 }
 
+/** @param {HTMLElement} host @param {Payload.Role["invitation"]} invitation */
 export function roomMenu(host, { address, code }) {
-  openDialog(host, "Follow along", el("img.code", { src: code, alt: `QR code of ${address}` }), el("p.address", {}, address));
+  openDialog(
+    host,
+    "Follow along",
+    el("img.code", { src: code, alt: `QR code of ${address}` }),
+    el("p.address", {}, address),
+  );
 }
 
+/** @param {HTMLElement} host */
 export function helpMenu(host) {
   const keys = [
-    ["Space or B", "play or pause"], ["S", "single step"], ["R", "back to the start"], ["N", "next pair"],
-    ["Page Down, →", "next step of a lesson, or else a single step"], ["Page Up, ←", "previous step of a lesson, or else back to the start"],
-    ["A", "show or hide a lesson's answer"], ["F", "present"], ["Ctrl+Z", "undo"], ["Esc", "give up what is typed in a field"], ["Tab, arrow keys", "reach and move any handle"],
+    ["Space or B", "play or pause"],
+    ["S", "single step"],
+    ["R", "back to the start"],
+    ["N", "next pair"],
+    ["Page Down, →", "next step of a lesson, or else a single step"],
+    ["Page Up, ←", "previous step of a lesson, or else back to the start"],
+    ["A", "show or hide a lesson's answer"],
+    ["F", "present"],
+    ["Ctrl+Z", "undo"],
+    ["Esc", "give up what is typed in a field"],
+    ["Tab, arrow keys", "reach and move any handle"],
   ];
-  const dialog = openDialog(host, "What am I looking at?",
-    el("p", {}, "X and Y are two copies of one random sampler, started in different places. Each alone moves exactly as that sampler does, but their noise is linked so that they tend to meet, and then stay together. That is a coupling."),
-    el("p", {}, "Once they have met, the start is forgotten. So the average distance ρ = f(|X − Y|) over thousands of pairs shows how fast the sampler converges. If the function f bends enough in the right places, that average provably falls at a fixed rate. Drag f and watch the proof hold or fail."),
-    el("table.keys", {}, keys.map(([key, meaning]) => el("tr", {}, el("th", {}, key), el("td", {}, meaning)))),
-    button("Close", () => dialog.close(), ".primary"));
+  const dialog = openDialog(
+    host,
+    "What am I looking at?",
+    el(
+      "p",
+      {},
+      "X and Y are two copies of one random sampler, started in different places. Each alone moves exactly as that sampler does, but their noise is linked so that they tend to meet, and then stay together. That is a coupling.",
+    ),
+    el(
+      "p",
+      {},
+      "Once they have met, the start is forgotten. So the average distance ρ = f(|X − Y|) over thousands of pairs shows how fast the sampler converges. If the function f bends enough in the right places, that average provably falls at a fixed rate. Drag f and watch the proof hold or fail.",
+    ),
+    el(
+      "table.keys",
+      {},
+      keys.map(([key, meaning]) => el("tr", {}, el("th", {}, key), el("td", {}, meaning))),
+    ),
+    button("Close", () => dialog.close(), ".primary"),
+  );
 }

@@ -1,6 +1,8 @@
 // The browser's address and history, and what a tab carries over a reload.
 
-import { Cupboard } from "./storage.js";
+import { Cupboard } from "couplinglab/storage.js";
+
+/** @import { Command } from "couplinglab/connection.js" */
 
 // Browsers refuse more than a few changes of address a second.
 const WRITE_INTERVAL = 350;
@@ -18,9 +20,19 @@ function secretInAddress() {
 }
 
 export class Place {
-  // `onRetrace` gets the link that Back or Forward has led to. `unfinished` gives the commands to repeat after a reload.
+  /**
+   * `onRetrace` gets the link that Back or Forward has led to. `unfinished` gives the commands to repeat after a reload.
+   * @param {boolean} standalone @param {{ onRetrace: (link: string) => void, unfinished: () => Command[] }} handlers
+   */
   constructor(standalone, { onRetrace, unfinished }) {
     this.standalone = standalone;
+    /** @type {string} */
+    this.chapter = null;
+    // The address that should be shown, and the one that is.
+    /** @type {string} */
+    this.wanted = null;
+    /** @type {string} */
+    this.written = null;
     // A link copied from a page's source has its ampersands escaped.
     this.query = standalone ? location.search.replace(/&(amp(;|%3B))+/gi, "&") : "";
     const asked = new URLSearchParams(this.query);
@@ -39,10 +51,17 @@ export class Place {
     const left = this.session.get("left");
     this.session.delete("left");
     this.reloaded = left?.address === this.query;
+    /** @type {Command[]} */
     this.toRepeat = this.reloaded ? left.unfinished : [];
     if (this.reloaded) this.query = left.wanted;
     if (!this.ownsTab) return;
-    addEventListener("pagehide", () => this.session.set("left", { address: location.search, wanted: this.wanted ?? this.query, unfinished: unfinished() }));
+    addEventListener("pagehide", () =>
+      this.session.set("left", {
+        address: location.search,
+        wanted: this.wanted ?? this.query,
+        unfinished: unfinished(),
+      }),
+    );
     addEventListener("popstate", () => {
       if (this.takeSecret()) return location.reload();
       this.wanted = this.written = location.search;
@@ -65,30 +84,50 @@ export class Place {
     // A restart opens a new tab for the presenter, and hides the old one, which may then be slow to return.
     const stranded = this.secret && this.lasting.get("stranded");
     if (stranded) this.lasting.delete("stranded");
-    if (stranded && !this.query && Date.now() - stranded.when < STRANDED_LIFE) return { ...stranded.lecture, secret: this.secret, joins: true, reloaded: true };
-    return { link: this.query, kept: this.keptLinks(), secret: this.secret, joins: this.joins, reloaded: this.reloaded };
+    if (stranded && !this.query && Date.now() - stranded.when < STRANDED_LIFE)
+      return { ...stranded.lecture, secret: this.secret, joins: true, reloaded: true };
+    return {
+      link: this.query,
+      kept: this.keptLinks(),
+      secret: this.secret,
+      joins: this.joins,
+      reloaded: this.reloaded,
+    };
   }
 
   keptLinks() {
     let room = MAX_KEPT_CHARACTERS;
-    const sized = this.kept.entries().map((entry) => [JSON.stringify(entry).length, entry]).sort(([a], [b]) => a - b);
-    return Object.fromEntries(sized.filter(([size]) => (room -= size) > 0).map(([, entry]) => entry));
+    const sized = this.kept
+      .entries()
+      .map((entry) => ({ entry, size: JSON.stringify(entry).length }))
+      .sort((a, b) => a.size - b.size);
+    const fitting = sized.filter(({ size }) => {
+      room -= size;
+      return room > 0;
+    });
+    return Object.fromEntries(fitting.map(({ entry }) => entry));
   }
 
+  /** @param {string} theme */
   keepTheme(theme) {
     this.lasting.set("theme", theme);
     this.extras = this.extras.filter(([key]) => key !== "theme");
   }
 
+  /** @param {Payload.State} state */
   linkTo(state) {
     return (this.standalone ? location.origin + location.pathname : "") + state.link;
   }
 
-  // A new chapter gets a new entry in the history, and so does rejoining the room, but not following it.
+  /**
+   * A new chapter gets a new entry in the history, and so does rejoining the room, but not following it.
+   * @param {Payload.State} state @param {boolean} inRoom
+   */
   remember(state, inRoom) {
     if (!this.standalone) return;
     const isNew = this.chapter && (inRoom ? this.inRoom === false : state.chapter !== this.chapter);
-    Object.assign(this, { chapter: state.chapter, inRoom });
+    this.chapter = state.chapter;
+    this.inRoom = inRoom;
     // A link that could not be opened stays in the address until the user moves on from it.
     if (state.keep_address) return;
     const extra = String(new URLSearchParams([...this.extras, ...(inRoom ? [["room", "1"]] : [])]));
@@ -99,6 +138,7 @@ export class Place {
     if (pushes || !this.timer) this.write(pushes ? "pushState" : "replaceState");
   }
 
+  /** @param {"pushState" | "replaceState"} how */
   write(how) {
     if (this.wanted === this.written) return;
     try {
@@ -114,11 +154,16 @@ export class Place {
     }, WRITE_INTERVAL);
   }
 
+  /** @param {() => boolean} isFree */
   async reloadWhenReachable(isFree) {
     for (;;) {
-      if (this.secret && this.wanted) this.lasting.set("stranded", { when: Date.now(), lecture: { link: this.wanted, kept: this.keptLinks() } });
-      const answer = await fetch("health", { cache: "no-store", signal: AbortSignal.timeout(5000) }).catch(() => null);
-      if (answer?.ok && !this.timer && isFree()) return location.reload();
+      if (this.secret && this.wanted)
+        this.lasting.set("stranded", { when: Date.now(), lecture: { link: this.wanted, kept: this.keptLinks() } });
+      const isUp = await fetch("health", { cache: "no-store", signal: AbortSignal.timeout(5000) }).then(
+        (answer) => answer.ok,
+        () => false,
+      );
+      if (isUp && !this.timer && isFree()) return location.reload();
       await new Promise((resolve) => setTimeout(resolve, 1000 + 1000 * Math.random()));
     }
   }

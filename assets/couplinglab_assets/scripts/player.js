@@ -1,12 +1,30 @@
 // The clock of the stage. It plays whatever film it holds, on the browser's own frames.
 
+/** @import { Film } from "couplinglab/film.js" */
+
+/** @typedef {Partial<Pick<Player, "playing" | "time" | "speed" | "held" | "moment">>} PlayerChanges */
+
 export class Player {
+  /** @param {boolean} playing @param {{ onFrame: () => void, onEnd: () => void }} handlers */
   constructor(playing, { onFrame, onEnd }) {
-    Object.assign(this, { playing, onFrame, onEnd, film: null, moment: null, time: 0, speed: 1, held: false, steady: false, frames: 0 });
+    this.playing = playing;
+    this.onFrame = onFrame;
+    this.onEnd = onEnd;
+    this.time = 0;
+    this.speed = 1;
+    this.held = false;
+    this.steady = false;
+    this.frames = 0;
     this.requested = false;
+    /** @type {number} */
     this.last = null;
+    /** @type {Film} */
+    this.film = null;
+    /** @type {Payload.Moment} */
+    this.moment = null;
   }
 
+  /** @param {Film} film */
   load(film) {
     // A longer cut of the same film carries on where the shorter one was.
     if (film.name !== this.film?.name) Object.assign(this, { time: 0, moment: null });
@@ -14,6 +32,7 @@ export class Player {
     this.wake();
   }
 
+  /** @param {PlayerChanges} changes */
   set(changes) {
     Object.assign(this, { moment: null }, changes);
     if ("time" in changes || !this.moving) this.last = null;
@@ -29,7 +48,10 @@ export class Player {
     this.requested = true;
   }
 
-  // A tab that was hidden resumes where it stopped, unless it is `steady`, as the room's clock must be.
+  /**
+   * A tab that was hidden resumes where it stopped, unless it is `steady`, as the room's clock must be.
+   * @param {number} now
+   */
   advance(now) {
     const { film, moving } = this;
     const seconds = Math.min(Math.max(now - (this.last ?? now), 0) / 1000, this.steady ? Infinity : 0.25);
@@ -41,6 +63,7 @@ export class Player {
     }
   }
 
+  /** @param {number} now */
   tick(now) {
     this.requested = false;
     if (!this.film) return;

@@ -1,37 +1,47 @@
 // An exported page: the stage and the decay plot, from data in the file itself.
 
-import { DecayCard } from "./decay.js";
-import { el } from "./dom.js";
-import { locate } from "./film.js";
-import { listenToKeys, playbackKeys } from "./keys.js";
-import { Look } from "./look.js";
-import { Stage } from "./stage.js";
-import { unpack } from "./wire.js";
+import { DecayCard } from "couplinglab/decay.js";
+import { el } from "couplinglab/dom.js";
+import { locate } from "couplinglab/film.js";
+import { listenToKeys, playbackKeys } from "couplinglab/keys.js";
+import { Look } from "couplinglab/look.js";
+import { Stage } from "couplinglab/stage.js";
+import { unpack } from "couplinglab/wire.js";
 
+/** @type {Payload.Replay} */
 const recorded = unpack(document.getElementById("recording").textContent);
+/** @type {HTMLElement} */
 const page = document.querySelector(".lab");
-const style = new Look(page, recorded.palette, new URLSearchParams(location.search).get("theme"));
-const decayCard = new DecayCard(style, null);
-const stageCard = new Stage(style, null, (time) => decayCard.moveCursor(time));
+const look = new Look(page, recorded.palette, new URLSearchParams(location.search).get("theme"));
+const decay = new DecayCard(look, null);
+const stage = new Stage(look, null, { onTime: (time) => decay.moveCursor(time), onEnd: nextPair });
 let featured = 0;
-const nextPair = () => stageCard.load(recorded.films[++featured % recorded.films.length]);
-stageCard.player.onEnd = nextPair;
 
-function stepOneFrame() {
-  const { film, time } = stageCard.player;
-  stageCard.control({ playing: false, time: film.times[locate(film.times, time)[0] + 1] });
+function nextPair() {
+  stage.load(recorded.films[++featured % recorded.films.length]);
 }
 
-decayCard.el.append(el("p.caption", {}, recorded.reason));
-page.querySelector("main").append(stageCard.el, decayCard.el);
-stageCard.load(recorded.films[0]);
-stageCard.showTally(recorded.decay.shares);
-stageCard.alert.hidden = !recorded.decay.blow_up;
-stageCard.alert.textContent = recorded.decay.blow_up;
-decayCard.show(recorded.decay);
-const rewind = () => stageCard.reset();
+function stepOneFrame() {
+  const { film, time } = stage.player;
+  stage.control({ playing: false, time: film.times[locate(film.times, time)[0] + 1] });
+}
+
+decay.el.append(el("p.caption", {}, recorded.reason));
+page.querySelector("main").append(stage.el, decay.el);
+stage.load(recorded.films[0]);
+stage.showTally(recorded.decay.shares);
+stage.alert.hidden = !recorded.decay.blow_up;
+stage.alert.textContent = recorded.decay.blow_up;
+decay.show(recorded.decay);
+const rewind = () => stage.reset();
 listenToKeys(document, page, {
-  ...playbackKeys(stageCard), n: nextPair, f: () => style.togglePresenting(),
-  s: stepOneFrame, pagedown: stepOneFrame, arrowright: stepOneFrame, pageup: rewind, arrowleft: rewind,
+  ...playbackKeys(stage),
+  n: nextPair,
+  f: () => look.togglePresenting(),
+  s: stepOneFrame,
+  pagedown: stepOneFrame,
+  arrowright: stepOneFrame,
+  pageup: rewind,
+  arrowleft: rewind,
 });
-window.couplingLab = { stage: stageCard, decay: decayCard };
+window.couplingLab = { stage, decay };

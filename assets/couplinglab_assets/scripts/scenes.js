@@ -1,9 +1,15 @@
 // The two ways to lay a film out: over the plane, or on the curve of U with paths against time.
 
-import { clamp, short } from "./dom.js";
+import { clamp, short } from "couplinglab/dom.js";
+
+/** @import { Brush } from "couplinglab/brush.js" */
+/** @import { Film } from "couplinglab/film.js" */
+
+/** @typedef {PlaneScene | LineScene} Scene */
 
 export const CHAINS = ["x", "y"];
 
+/** @param {number} low @param {number} high @param {number} count */
 function ticks(low, high, count) {
   const rough = (high - low) / count;
   const step = [1, 2, 5, 10].map((m) => m * 10 ** Math.floor(Math.log10(rough))).find((s) => s >= rough);
@@ -11,12 +17,22 @@ function ticks(low, high, count) {
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
 }
 
+/** @type {(value: number) => string} */
 const tickLabel = (value) => short(value, 6).replace("-", "−");
 
-// Draws one chain's path between two times, in its own colour until the pair meets.
+/**
+ * Draws one chain's path between two times, in its own colour until the pair meets.
+ * @param {Brush} brush @param {Film} film @param {number} chain @param {number} from @param {number} to
+ * @param {(point: number[], time: number) => number[]} place @param {number} alpha @param {number} width
+ */
 function strand(brush, film, chain, from, to, place, alpha, width) {
-  const pieces = [[CHAINS[chain], from, Math.min(to, film.met_at)], ["together", Math.max(from, film.met_at), to]];
+  /** @type {[role: string, start: number, end: number][]} */
+  const pieces = [
+    [CHAINS[chain], from, Math.min(to, film.met_at)],
+    ["together", Math.max(from, film.met_at), to],
+  ];
   for (const [role, start, end] of pieces.slice(0, 2 - chain)) {
+    /** @type {number[][]} */
     const points = [];
     if (end > start) film.trace(chain, start, end, (time, point) => points.push(place(point, time)));
     brush.line(points, role, alpha, width);
@@ -24,8 +40,11 @@ function strand(brush, film, chain, from, to, place, alpha, width) {
 }
 
 export class PlaneScene {
+  /** @param {Film} film @param {Payload.Box} window @param {number} width @param {number} height */
   constructor(film, window, width, height) {
-    Object.assign(this, { film, width, height });
+    this.film = film;
+    this.width = width;
+    this.height = height;
     this.centre = window.map(([low, high]) => (low + high) / 2);
     const fits = [width, height].map((size, axis) => size / (window[axis][1] - window[axis][0]));
     // Equal scales keep mirrors true, unless the window is too thin to be seen that way.
@@ -33,19 +52,29 @@ export class PlaneScene {
     this.scales = fits.map((fit) => Math.max(least, fit / 12));
   }
 
+  /** @param {number[]} point @returns {[number, number]} */
   toScreen([a, b]) {
-    return [this.width / 2 + (a - this.centre[0]) * this.scales[0], this.height / 2 - (b - this.centre[1]) * this.scales[1]];
+    return [
+      this.width / 2 + (a - this.centre[0]) * this.scales[0],
+      this.height / 2 - (b - this.centre[1]) * this.scales[1],
+    ];
   }
 
+  /** @param {number} left @param {number} top */
   toData(left, top) {
-    return [this.centre[0] + (left - this.width / 2) / this.scales[0], this.centre[1] - (top - this.height / 2) / this.scales[1]];
+    return [
+      this.centre[0] + (left - this.width / 2) / this.scales[0],
+      this.centre[1] - (top - this.height / 2) / this.scales[1],
+    ];
   }
 
+  /** @param {Brush} brush */
   backdrop(brush) {
     const { film, width, height } = this;
     for (const rings of film.contours) {
       const context = brush.begin("density", brush.look.theme === "dark" ? 0.045 : 0.04, 0.8);
       for (const ring of rings) {
+        /** @type {(i: number) => [number, number]} */
         const corner = (i) => this.toScreen([film.scaled(ring[i], 0, 65535), film.scaled(ring[i + 1], 1, 65535)]);
         context.moveTo(...corner(0));
         for (let i = 2; i < ring.length; i += 2) context.lineTo(...corner(i));
@@ -56,12 +85,15 @@ export class PlaneScene {
     }
     const margin = 10 * brush.look.scale;
     const [low, high] = [this.toData(4 * margin, height - 3 * margin), this.toData(width - 4 * margin, 4 * margin)];
-    for (const x of ticks(low[0], high[0], width / 90)) brush.text(tickLabel(x), [this.toScreen([x, 0])[0], height - margin], "muted", 0.9, "center", 11);
-    for (const y of ticks(low[1], high[1], height / 90)) brush.text(tickLabel(y), [margin * 0.7, this.toScreen([0, y])[1]], "muted", 0.9, "left", 11);
+    for (const x of ticks(low[0], high[0], width / 90))
+      brush.text(tickLabel(x), [this.toScreen([x, 0])[0], height - margin], "muted", 0.9, "center", 11);
+    for (const y of ticks(low[1], high[1], height / 90))
+      brush.text(tickLabel(y), [margin * 0.7, this.toScreen([0, y])[1]], "muted", 0.9, "left", 11);
     brush.text("x₁", [width - 1.2 * margin, height - margin], "muted");
     brush.text("x₂", [margin * 0.7, 1.2 * margin], "muted", 1, "left");
   }
 
+  /** @param {Brush} brush @param {number} time */
   paths(brush, time) {
     const pieces = 8;
     const length = ((this.film.velocities ? 4 : 1.3) * this.film.pace) / pieces;
@@ -69,54 +101,86 @@ export class PlaneScene {
       const end = time - (pieces - 1 - piece) * length;
       const fade = ((piece + 1) / pieces) ** 1.7;
       for (const chain of end > 0 ? [0, 1] : []) {
-        strand(brush, this.film, chain, Math.max(0, end - length), end, (point) => this.toScreen(point), 0.85 * fade, 1.7);
+        strand(
+          brush,
+          this.film,
+          chain,
+          Math.max(0, end - length),
+          end,
+          (point) => this.toScreen(point),
+          0.85 * fade,
+          1.7,
+        );
       }
     }
   }
 }
 
 export class LineScene {
+  /** @param {Film} film @param {Payload.Box} window @param {number} width @param {number} height */
   constructor(film, window, width, height) {
-    Object.assign(this, { film, width, height, span: window[0], floor: 0.44 * height });
+    this.film = film;
+    this.width = width;
+    this.height = height;
+    this.span = window[0];
+    this.floor = 0.44 * height;
     this.scales = [width / (this.span[1] - this.span[0])];
     // The paths hang below the curve, the newest end at the top.
     this.memory = 7 * film.pace;
   }
 
+  /** @param {number} x */
   energy(x) {
     const { curve, extent } = this.film;
     const at = clamp((x - extent[0][0]) / (extent[0][1] - extent[0][0]), 0, 0.999999) * (curve.length - 1);
     return curve[Math.floor(at)] + (at % 1) * (curve[Math.floor(at) + 1] - curve[Math.floor(at)]);
   }
 
-  // The curve may leave the picture, but a bead stops at its top.
+  /**
+   * The curve may leave the picture, but a bead stops at its top.
+   * @param {number[]} point @param {number} [ceiling] @returns {[number, number]}
+   */
   toScreen([x], ceiling = 1.05) {
     return [(x - this.span[0]) * this.scales[0], this.floor * (0.93 - 0.85 * Math.min(this.energy(x), ceiling))];
   }
 
+  /** @param {number} left */
   toData(left) {
     return [this.span[0] + left / this.scales[0]];
   }
 
+  /** @param {Brush} brush */
   backdrop(brush) {
     const { width, height, floor } = this;
     const margin = 10 * brush.look.scale;
     const curve = Array.from({ length: 401 }, (_, i) => this.toScreen(this.toData((i / 400) * width), 1.3));
     const context = brush.begin("density", 0.13);
-    for (const point of [[0, floor], ...curve, [width, floor]]) context.lineTo(...point);
+    for (const [x, y] of [[0, floor], ...curve, [width, floor]]) context.lineTo(x, y);
     context.fill();
     brush.line(curve, "density", 0.85, 2);
     for (const x of ticks(this.toData(3 * margin)[0], this.toData(width - 3 * margin)[0], width / 90)) {
       const [left] = this.toScreen([x]);
-      brush.line([[left, floor], [left, height - 2 * margin]], "grid", 1, 1);
+      brush.line(
+        [
+          [left, floor],
+          [left, height - 2 * margin],
+        ],
+        "grid",
+        1,
+        1,
+      );
       brush.text(tickLabel(x), [left, height - margin], "muted", 0.9, "center", 11);
     }
     brush.text("U(x)", [margin * 0.7, floor - margin], "muted", 1, "left");
     brush.text("x", [width - 1.2 * margin, height - margin], "muted");
   }
 
+  /** @param {Brush} brush @param {number} time */
   paths(brush, time) {
-    const top = (when) => this.floor + ((time - when) / this.memory) * (this.height - this.floor - 22 * brush.look.scale);
+    /** @type {(when: number) => number} */
+    const top = (when) =>
+      this.floor + ((time - when) / this.memory) * (this.height - this.floor - 22 * brush.look.scale);
+    /** @type {(point: number[], when: number) => number[]} */
     const place = (point, when) => [this.toScreen(point)[0], top(when)];
     const from = Math.max(0, time - this.memory);
     for (const when of ticks(time - this.memory, time, (this.height - this.floor) / 60).filter((tick) => tick >= 0)) {
@@ -125,7 +189,13 @@ export class LineScene {
     for (const chain of [0, 1]) {
       strand(brush, this.film, chain, from, time, place, 0.95, 1.5);
       const point = this.film.position(time, chain);
-      brush.line([this.toScreen(point), place(point, time)], time < this.film.met_at ? CHAINS[chain] : "together", 0.45, 1, [2, 3]);
+      brush.line(
+        [this.toScreen(point), place(point, time)],
+        time < this.film.met_at ? CHAINS[chain] : "together",
+        0.45,
+        1,
+        [2, 3],
+      );
     }
   }
 }

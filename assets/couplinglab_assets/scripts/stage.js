@@ -1,36 +1,65 @@
 // The stage card: two canvases, the starting points, and the transport.
 
-import { Brush } from "./brush.js";
-import { clamp, el, icon, iconButton, setText, short } from "./dom.js";
-import { Film } from "./film.js";
-import { Handle } from "./handle.js";
-import { drawPicture } from "./picture.js";
-import { Player } from "./player.js";
-import { CHAINS, LineScene, PlaneScene } from "./scenes.js";
+import { Brush } from "couplinglab/brush.js";
+import { clamp, el, icon, iconButton, setText, short } from "couplinglab/dom.js";
+import { Film } from "couplinglab/film.js";
+import { Handle } from "couplinglab/handle.js";
+import { drawPicture } from "couplinglab/picture.js";
+import { Player } from "couplinglab/player.js";
+import { CHAINS, LineScene, PlaneScene } from "couplinglab/scenes.js";
+
+/** @import { Connection } from "couplinglab/connection.js" */
+/** @import { Look } from "couplinglab/look.js" */
+/** @import { PlayerChanges } from "couplinglab/player.js" */
+/** @import { Scene } from "couplinglab/scenes.js" */
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8];
 const MAX_STEPS_OWED = 20;
-const keyEntry = (shape, colour, label) => el("li", {}, el(`i.key-${shape}`, { style: `color: var(--${colour})` }), label);
+
+/** @type {(shape: string, colour: string, label: string) => HTMLElement} */
+const keyEntry = (shape, colour, label) =>
+  el("li", {}, el(`i.key-${shape}`, { style: `color: var(--${colour})` }), label);
 
 export class Stage {
-  // `server` is null in an exported page, which can only replay.
-  constructor(look, server, onTime) {
-    Object.assign(this, { look, server, onTime, scene: null, shownAt: 0, stepsOwed: 0 });
-    this.player = new Player(!look.calm, { onFrame: () => this.draw(), onEnd: () => server?.filmEnded() });
-    [this.back, this.front] = [0, 1].map(() => new Brush(el("canvas"), look));
+  /**
+   * `server` is null in an exported page, which can only replay.
+   * @param {Look} look @param {Connection} server
+   * @param {{ onTime: (time: number) => void, onEnd: () => void, onControl?: () => void }} handlers
+   */
+  constructor(look, server, { onTime, onEnd, onControl }) {
+    this.look = look;
+    this.server = server;
+    this.onTime = onTime;
+    this.onControl = onControl;
+    this.shownAt = 0;
+    /** @type {boolean} */
+    this.shownPlaying = null;
+    this.stepsOwed = 0;
+    /** @type {Scene} */
+    this.scene = null;
+    this.player = new Player(!look.calm, { onFrame: () => this.draw(), onEnd });
+    this.back = new Brush(el("canvas"), look);
+    this.front = new Brush(el("canvas"), look);
     this.front.canvas.setAttribute("role", "img");
     this.front.canvas.setAttribute("aria-label", "The coupled paths");
     this.handles = server ? CHAINS.map((role, chain) => this.startHandle(role, chain)) : [];
     this.waiting = el(".waiting", { role: "status" }, el("progress"), el("span"));
     this.waiting.hidden = true;
     this.alert = el(".alert", { role: "alert", hidden: true });
-    this.screen = el(".screen", {}, this.back.canvas, this.front.canvas, el(".overlay", {}, this.handles.map((handle) => handle.el)), this.waiting, this.alert);
+    const overlay = el(".overlay", {}, ...this.handles.map((handle) => handle.el));
+    this.screen = el(".screen", {}, this.back.canvas, this.front.canvas, overlay, this.waiting, this.alert);
     this.key = el("ul.legend");
     this.caption = el("p.caption");
     this.tally = el(".tally");
-    this.el = el("section.card.stage", { "aria-label": "Stage" },
+    this.el = el(
+      "section.card.stage",
+      { "aria-label": "Stage" },
       el("header", {}, el("h2", {}, "Two chains, one source of noise"), this.key),
-      this.screen, this.caption, this.tally, this.transport());
+      this.screen,
+      this.caption,
+      this.tally,
+      this.transport(),
+    );
     new ResizeObserver(() => this.layOut()).observe(this.screen);
     look.watchers.add(() => this.layOut());
   }
@@ -39,25 +68,44 @@ export class Stage {
     const { server } = this;
     this.playButton = iconButton("pause", "Pause", () => this.toggle(), "space");
     this.scrubber = el("input.scrubber", {
-      type: "range", min: 0, max: 1, step: 0.001, value: 0, "aria-label": "Time",
-      oninput: () => this.control({ time: Math.min(this.scrubber.value * this.player.film.duration, this.player.film.end), playing: false }),
+      type: "range",
+      min: 0,
+      max: 1,
+      step: 0.001,
+      value: 0,
+      "aria-label": "Time",
+      oninput: () =>
+        this.control({
+          time: Math.min(this.scrubber.valueAsNumber * this.player.film.duration, this.player.film.end),
+          playing: false,
+        }),
     });
     this.clock = el("output.clock", { "aria-live": "off" });
-    this.speed = el("select", { "aria-label": "Speed", title: "Speed", onchange: () => this.control({ speed: Number(this.speed.value) }) },
-      SPEEDS.map((speed) => el("option", { value: speed, selected: speed === 1 }, `${speed}×`)));
-    return el(".transport", {}, this.playButton,
+    this.speed = el(
+      "select",
+      { "aria-label": "Speed", title: "Speed", onchange: () => this.control({ speed: Number(this.speed.value) }) },
+      SPEEDS.map((speed) => el("option", { value: speed, selected: speed === 1 }, `${speed}×`)),
+    );
+    return el(
+      ".transport",
+      {},
+      this.playButton,
       server && iconButton("step", "Single step", () => this.step(), "S"),
       iconButton("reset", "Back to the start", () => this.reset(), "R"),
-      this.scrubber, this.clock, this.speed,
+      this.scrubber,
+      this.clock,
+      this.speed,
       server && iconButton("next", "Next pair", () => server.send("next_pair"), "N"),
-      server && iconButton("dice", "New seed", () => server.send("new_seed")));
+      server && iconButton("dice", "New seed", () => server.send("new_seed")),
+    );
   }
 
+  /** @param {PlayerChanges} changes */
   control(changes) {
     if (!this.player.film) return;
     this.stepsOwed = 0;
     this.player.set(changes);
-    this.server?.clockChanged();
+    this.onControl?.();
   }
 
   toggle() {
@@ -77,14 +125,16 @@ export class Stage {
     if (!owed) this.server.send("explain", { time: this.player.time });
   }
 
+  /** @param {Payload.Moment} moment */
   showMoment(moment) {
     if (moment.film !== this.player.film?.name) return;
     this.player.set({ moment, time: moment.time, playing: false });
     if (!this.stepsOwed) return;
-    this.server.clockChanged();
+    this.onControl?.();
     if (--this.stepsOwed) this.server.send("explain", { time: moment.time });
   }
 
+  /** @param {string} role @param {number} chain */
   startHandle(role, chain) {
     const handle = new Handle(`.start.role-${role}`, `Start of ${role.toUpperCase()}`, {
       onStart: () => {
@@ -94,7 +144,9 @@ export class Stage {
       onMove: (left, top) => {
         const { width, height, scales } = this.scene;
         const unit = 10 ** Math.ceil(-Math.log10(Math.max(...scales)));
-        const point = this.scene.toData(clamp(left, 8, width - 8), clamp(top, 8, height - 8)).map((value) => Number(short(Math.round(value / unit) * unit, 9)));
+        const point = this.scene
+          .toData(clamp(left, 8, width - 8), clamp(top, 8, height - 8))
+          .map((value) => Number(short(Math.round(value / unit) * unit, 9)));
         handle.place(...this.scene.toScreen(point));
         this.server.drag("move_start", { chain, point });
       },
@@ -108,20 +160,27 @@ export class Stage {
     return handle;
   }
 
+  /** @param {Payload.Film} data */
   load(data) {
     const film = new Film(data);
     if (film.name !== this.player.film?.name) this.stepsOwed = 0;
     this.player.load(film);
     this.el.classList.toggle("on-line", film.axes === 1);
     setText(this.el.querySelector("h2"), film.title);
-    this.key.replaceChildren(...[
-      keyEntry("points", "x", "X"), keyEntry("diamond", "y", "Y"), keyEntry("points", "together", film.threads ? "together" : "met"),
-      film.mirror && keyEntry("dashed", "muted", "mirror"),
-      film.threads && keyEntry("line", "neutral", "reflecting"), film.threads && keyEntry("line", "c", "synchronous"),
-    ].filter(Boolean));
+    this.key.replaceChildren(
+      ...[
+        keyEntry("points", "x", "X"),
+        keyEntry("diamond", "y", "Y"),
+        keyEntry("points", "together", film.threads ? "together" : "met"),
+        film.mirror && keyEntry("dashed", "muted", "mirror"),
+        film.threads && keyEntry("line", "neutral", "reflecting"),
+        film.threads && keyEntry("line", "c", "synchronous"),
+      ].filter(Boolean),
+    );
     this.layOut();
   }
 
+  /** @param {string} words */
   setWaiting(words) {
     this.waiting.hidden = !words;
     setText(this.waiting.lastChild, words);
@@ -157,19 +216,33 @@ export class Stage {
     }
     this.shownPlaying = playing;
     this.el.classList.toggle("stepping", moment !== null);
-    this.scrubber.value = time / film.duration;
-    if (Number(this.speed.value) !== speed) this.speed.value = speed;
+    this.scrubber.value = String(time / film.duration);
+    if (Number(this.speed.value) !== speed) this.speed.value = String(speed);
     setText(this.clock, `t = ${time.toFixed(clamp(3 - Math.floor(Math.log10(film.duration)), 0, 9))}`);
-    const events = [["met", film.met_at], ["lost", film.lost_at]].filter(([, when]) => time >= when - 1e-9);
+    const events = Object.entries({ met: film.met_at, lost: film.lost_at }).filter(([, when]) => time >= when - 1e-9);
     const fate = events.map(([event, when]) => `${event} at t = ${short(when)}`).join(", then ") || "apart";
     setText(this.caption, moment?.caption ?? [`${film.subject}: ${fate}.`, film.caption].join(" "));
   }
 
+  /** @param {Record<string, number>} shares */
   showTally(shares) {
-    const entries = Object.entries(shares).map(([label, share], i) => ({ label, share, colour: ["together", "neutral", "warning", "d"][i % 4] }));
+    const entries = Object.entries(shares).map(([label, share], i) => ({
+      label,
+      share,
+      colour: ["together", "neutral", "warning", "d"][i % 4],
+    }));
     this.tally.hidden = !entries.length;
     this.tally.replaceChildren(
-      el(".bar", {}, entries.map(({ share, colour }) => el("i", { style: `flex: ${share}; background: var(--${colour})` }))),
-      el("ul.legend", {}, entries.map(({ label, share, colour }) => keyEntry("points", colour, `${label} ${(100 * share).toFixed(1)}%`))));
+      el(
+        ".bar",
+        {},
+        entries.map(({ share, colour }) => el("i", { style: `flex: ${share}; background: var(--${colour})` })),
+      ),
+      el(
+        "ul.legend",
+        {},
+        entries.map(({ label, share, colour }) => keyEntry("points", colour, `${label} ${(100 * share).toFixed(1)}%`)),
+      ),
+    );
   }
 }

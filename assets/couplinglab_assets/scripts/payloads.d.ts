@@ -1,0 +1,271 @@
+// What the server sends, once wire.js has unpacked it. A test holds the real payloads to these types.
+
+declare namespace Payload {
+  /** What the page must know before it hears anything. */
+  interface Setup {
+    palette: Palette;
+    courses: { name: string; title: string; summary: string; steps: number }[];
+    standalone: boolean;
+    upload_limit: number;
+    mathjax: string;
+  }
+
+  /** The latest news of each channel. A name may go on after a space, with a subject. */
+  interface Channels {
+    state: State;
+    checking: boolean;
+    drafts: Record<string, Draft>;
+    film: Film;
+    moment: Moment;
+    proof: Proof;
+    decay: Decay;
+    view: Frame;
+    lesson: Lesson;
+    answer: boolean;
+    role: Role;
+    clock: Clock;
+    notice: Notice;
+    complaint: Notice;
+    kept: string[];
+    made: Work;
+    shown: Work;
+    mathjax: string;
+    gallery: GalleryEntry[];
+    download: { name: string; data: string };
+  }
+
+  /** All that an exported page holds. */
+  interface Replay {
+    palette: Palette;
+    films: Film[];
+    decay: Decay;
+    reason: string;
+  }
+
+  /** Colours by theme and by meaning. */
+  type Palette = Record<string, Record<string, string>>;
+
+  /** Values for keys of the scenario. */
+  type Changes = Record<string, unknown>;
+
+  /** The lower and upper end of each coordinate. */
+  type Box = number[][];
+
+  interface State {
+    link: string;
+    toml: string;
+    chapter: string;
+    step_changed: boolean;
+    keep_address: boolean;
+    scenario: string;
+    run: string;
+    controls: Group[];
+    tabs: Record<string, string>;
+    view: string;
+    view_subject: string;
+    options: Field[];
+    f: string;
+    has_handles: boolean;
+  }
+
+  interface Group {
+    title: string;
+    fields: Field[];
+  }
+
+  interface Field {
+    key: string;
+    label: string;
+    help: string;
+    kind: "choice" | "number" | "formula-text" | "text";
+    text: string;
+    value: number;
+    slider: number[];
+    whole: boolean;
+    choices: Record<string, string>;
+    tex?: string;
+  }
+
+  interface Draft {
+    text: string;
+    problem: string;
+  }
+
+  interface Film {
+    name: string;
+    run: string;
+    title: string;
+    subject: string;
+    caption: string;
+    complete: boolean;
+    duration: number;
+    pace: number;
+    axes: number;
+    window: Box;
+    extent: Box;
+    starts: number[][];
+    contours: Uint16Array[][];
+    curve: Float32Array;
+    times: Float64Array;
+    path: Uint16Array;
+    cloud_times: Float64Array;
+    cloud: Uint8Array;
+    bonds: Uint8Array;
+    marks: Mark[];
+    met_at: number;
+    lost_at: number;
+    mirror: boolean;
+    threads: boolean;
+    velocities: boolean;
+  }
+
+  interface Mark {
+    kind: "arrow" | "dashed" | "ring" | "cross" | "dot" | "mirror" | "gauge";
+    at: number[];
+    to: number[];
+    role?: string;
+    text?: string;
+    share?: number;
+    start?: number;
+    end?: number;
+  }
+
+  interface Moment {
+    film: string;
+    time: number;
+    points: number[][];
+    marks: Mark[];
+    caption: string;
+  }
+
+  interface Proof {
+    scenario: string;
+    shape: Chart;
+    bend: Chart;
+    handles: number[][];
+    heights: number[];
+    status: string;
+    rate: number;
+    headline: string;
+    share: number;
+    reason: string;
+  }
+
+  interface Decay {
+    scenario: string;
+    run: string;
+    chart: Chart;
+    count: string;
+    progress: number;
+    pins: { label: string; colour: string }[];
+    shares: Record<string, number>;
+    blow_up: string;
+    remedy: { label: string; changes: Changes };
+  }
+
+  interface Frame {
+    subject: string;
+    html: string;
+    facts: [label: string, value: string][];
+    actions: string[];
+    charts: Chart[];
+    has_table: boolean;
+    progress: number;
+  }
+
+  interface Chart {
+    title: string;
+    x: Axis;
+    y: Axis;
+    square: boolean;
+    shapes: Shape[];
+    picks: string[];
+    targets: number[][];
+  }
+
+  interface Axis {
+    label: string;
+    log: boolean;
+    limits: number[];
+    ticks: number[];
+  }
+
+  type Shape = Curve | Image;
+
+  interface Curve {
+    kind: "line" | "area" | "points";
+    label: string;
+    x: Float32Array;
+    y: Float32Array | Float64Array;
+    colour: string;
+    dash: "solid" | "dashed" | "dotted";
+    width: number;
+    alpha: number;
+    hollow: boolean;
+  }
+
+  interface Image {
+    kind: "image";
+    label: string;
+    cells: Uint8Array;
+    size: number[];
+    box: number[];
+    palette: string[];
+    ends: string[];
+  }
+
+  interface Lesson {
+    course: string;
+    course_title: string;
+    step: number;
+    titles: string[];
+    controls: string[];
+    view: string;
+    charts: (string | number)[];
+    done: boolean;
+    stale: boolean;
+    text: string;
+    task: string;
+    answer: string;
+  }
+
+  interface Role {
+    presenter: boolean;
+    following: boolean;
+    waiting: boolean;
+    refused: boolean;
+    live: boolean;
+    followers?: number;
+    invitation?: { address: string; code: string };
+    leads?: boolean;
+  }
+
+  interface Clock {
+    film: string;
+    time: number;
+    playing: boolean;
+    speed: number;
+    age: number;
+  }
+
+  interface Notice {
+    text: string;
+    key?: string;
+    place?: number;
+    mild?: boolean;
+    offer?: { label: string; command?: string; link?: string };
+  }
+
+  interface Work {
+    text: string;
+    link: string;
+    gesture: number;
+  }
+
+  interface GalleryEntry {
+    title: string;
+    summary: string;
+    link: string;
+    picture: string;
+  }
+}
