@@ -62,6 +62,12 @@ def test_quick_presses_all_count(visit):
     assert tab.settle().read("channels.lesson.step") == 5
 
 
+def test_the_dimension_can_change_while_a_start_is_held(visit):
+    tab = visit(SMALL)
+    tab.drag("Start of X", 20, 0, midway=lambda: tab.change(dimension=2, x0=0.5, y0=1))
+    assert tab.read("stage.scene.scales.length") == 2
+
+
 def test_what_is_stale_is_dim_and_cannot_be_clicked(visit):
     tab = visit(SMALL)
     for view, parts in [

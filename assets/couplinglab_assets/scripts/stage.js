@@ -32,6 +32,8 @@ export class Stage {
     this.onTime = onTime;
     this.onControl = onControl;
     this.shownAt = 0;
+    /** @type {Payload.Box} */
+    this.window = [];
     /** @type {boolean} */
     this.shownPlaying = null;
     this.stepsOwed = 0;
@@ -191,7 +193,7 @@ export class Stage {
     const { clientWidth: width, clientHeight: height } = this.screen;
     if (!film || !width || !height) return;
     // The picture must not shift under a pointer that is dragging a start.
-    if (!held) this.window = film.window;
+    if (!held || this.window.length !== film.axes) this.window = film.window;
     this.scene = new (film.axes === 1 ? LineScene : PlaneScene)(film, this.window, width, height);
     for (const brush of [this.back, this.front]) brush.resize(width, height);
     this.scene.backdrop(this.back);
