@@ -5,6 +5,14 @@ from couplinglab import Scenario
 from couplinglab_app.views.base import VIEWS
 
 SAMPLERS = ("euler", "mala", "bps", "mean-field")
+# A value of the finished sweep, and where it is, once the plot has stopped moving its axes.
+FOURTH_TARGET = """() => {
+  const plot = couplingLab.view.cards[0].chart, [value] = plot.chart.targets[3] ?? [];
+  const isFinal = couplingLab.channels.view.progress === 1 && plot.painted === plot.chart;
+  const [earlier, left] = [window.left, plot.toScreen(value, 1)[0]];
+  window.left = isFinal ? left : null;
+  return earlier === left && isFinal && [value, left];
+}"""
 
 
 @pytest.mark.parametrize("name", VIEWS)
@@ -31,8 +39,7 @@ def test_an_option_redraws_its_view_and_stays_in_the_address(visit):
 def test_a_sweep_can_be_clicked_saved_and_stopped(visit):
     tab = visit("?view=tune&sampler=mala")
     assert "step_size" in tab.download("CSV").read_text(encoding="utf-8")
-    wanted = tab.read("view.cards[0].chart.chart.targets[3][0]")
-    left = tab.read(f"view.cards[0].chart.toScreen({wanted}, 1)[0]")
+    wanted, left = tab.page.wait_for_function(FOURTH_TARGET).json_value()
     tab.page.locator(".charts .chart-area").first.click(position={"x": left, "y": 40})
     tab.page.wait_for_function("!couplingLab.channels.state.link.includes('step_size=0.01&')")
     assert tab.scenario.step_size == pytest.approx(wanted)
