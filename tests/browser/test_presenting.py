@@ -1,9 +1,12 @@
+import math
+
 import pytest
 from playwright.sync_api import expect
 
 from couplinglab import Scenario
-from couplinglab_app.lessons import course_from_toml
+from couplinglab_app.lessons import built_in_courses, course_from_toml
 from couplinglab_app.page import gallery
+from tests.browser.driver import PHONE
 
 UNLABELLED = """() => [...couplingLab.root.querySelectorAll("button, input, select")]
   .filter((node) => node.offsetParent)
@@ -64,6 +67,24 @@ def test_on_a_phone_a_views_chart_comes_first_and_time_has_a_long_slider(server,
     box = tab.click("Curvature").page.locator(".charts .chart").first.bounding_box()
     assert box["y"] + box["height"] < 664
     assert tab.layout_faults(least_height=150, scrolls=True) == []
+
+
+def test_on_a_phone_a_finger_fits_between_the_handles(visit):
+    tab = visit("?pairs=64", **PHONE)
+    for kind in ("knobs", "points"):
+        places = tab.read(f"editor.{kind}.filter(({{el}}) => !el.hidden).map(({{at}}) => at)")
+        assert min(map(math.dist, places, places[1:])) > 24
+
+
+@pytest.mark.parametrize(("course", "number"), [("bouncy", 6), ("contraction", 8)])
+def test_on_a_phone_the_charts_of_a_step_come_first(visit, course, number):
+    tab = visit(f"?lesson={course}&step={number}", **PHONE)
+    charts = built_in_courses()[course].steps[number - 1].charts
+    cards = [f"view.cards[{chart}]" if isinstance(chart, int) else chart for chart in charts]
+    tops = sorted(card.bounding_box()["y"] for card in tab.page.locator("main .card:visible").all())
+    assert [tab.read(f"{card}.el.getBoundingClientRect().y") for card in cards] == tops[
+        : len(cards)
+    ]
 
 
 def test_a_small_embed_shows_all_three_cards_whole(server, new_tab):

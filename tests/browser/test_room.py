@@ -5,7 +5,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import Server, free_port
+from tests.browser.driver import PHONE, Server, free_port
 
 COURSE = """
 [[step]]
@@ -15,7 +15,6 @@ scenario = { dimension = 1, pairs = 64, duration = 200, metric.f = "eberle" }
 answer = "Two."
 scenario = { dimension = 1, pairs = 64, duration = 200, metric.handles = [[0, 1], [1, 2], [3, 1]] }
 """
-PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 SAFARI_16 = "delete URLSearchParams.prototype.size; delete Array.prototype.with"
 HIDE = """Object.defineProperty(document, "hidden", { value: true });
 window.requestAnimationFrame = () => 0; null"""

@@ -1,4 +1,4 @@
-// In Present, a lesson's step is a slide: its words, and the one or two cards that it is about.
+// A lesson's step features the one or two cards that it is about. In Present they and its words make a slide.
 
 /** @import { Dashboard } from "couplinglab/dashboard.js" */
 
@@ -21,27 +21,22 @@ export class Slide {
   }
 
   arrange() {
-    const {
-      root,
-      look,
-      channels: { lesson, state },
-      stage,
-      decay,
-      editor,
-      view,
-    } = this.page;
-    const isSlide = root.classList.toggle("slide", Boolean(look.presenting && lesson && lesson.view === state?.view));
+    const { root, look, channels, stage, decay, editor, view } = this.page;
+    const { lesson, state } = channels;
+    const isOnStep = root.classList.toggle("on-step", Boolean(lesson && lesson.view === state?.view));
+    const isSlide = root.classList.toggle("slide", isOnStep && look.presenting);
     /** @type {Record<string, { el: HTMLElement }>} */
     const cards = { stage, decay, editor, ...Object.fromEntries(view.cards.entries()) };
-    const featured = isSlide ? lesson.charts.filter((name) => cards[name]) : [];
+    const featured = isOnStep ? lesson.charts.map(String).filter((name) => cards[name]) : [];
     // A view may have fewer charts for this scenario than for the step's own.
-    if (isSlide && !featured.length && cards[0]) featured.push(0);
+    if (isOnStep && !featured.length && cards[0]) featured.push("0");
     for (const [name, { el }] of Object.entries(cards)) {
-      const place = featured.map(String).indexOf(name);
-      el.style.order = el.classList.toggle("featured", place >= 0) ? String(place) : "";
+      el.classList.toggle("featured", featured.includes(name));
+      el.style.setProperty("--place", String(featured.indexOf(name) - featured.length));
     }
-    root.classList.toggle("stacked", featured.length > 1 && featured.includes("editor"));
-    root.classList.toggle("stage-first", featured.length > 1 && featured[0] === "stage");
+    const isPair = isSlide && featured.length > 1;
+    root.classList.toggle("stacked", isPair && featured.includes("editor"));
+    root.classList.toggle("stage-first", isPair && featured[0] === "stage");
     root.style.setProperty("--featured", String(featured.length || 1));
   }
 
