@@ -46,7 +46,8 @@ def wheel_of(source):
 @pytest.mark.parametrize(
     "route", [wheel_of, lambda source: f"git+{source.as_uri()}"], ids=["wheel", "git"]
 )
-def test_an_installed_copy_opens_playing(source, route, tmp_path, new_tab):
+def test_an_installed_copy_opens_playing(source, route, tmp_path, new_tab, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     venv.create(tmp_path / "env")
     (packages,) = (tmp_path / "env").glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
