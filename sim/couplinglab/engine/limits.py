@@ -52,5 +52,6 @@ LIBRARY_BUDGET = Budget("the limit", per_pair=1e9, total=1e13)
 def check_starts(scenario: Scenario) -> None:
     energies, gradients = scenario.potential.evaluate(scenario.starts)
     for key, energy, gradient in zip(("x0", "y0"), energies, gradients, strict=True):
-        if not (np.isfinite(energy) and abs(gradient).max() < 1e100):
+        is_steep = scenario.process.uses_gradient and not abs(gradient).max() < 1e100
+        if is_steep or not np.isfinite(energy):
             raise InputError(f"U or its gradient is not finite at {key}. Start somewhere else.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ COUPLINGS: dict[str, tuple[str, ...]] = {
     "componentwise": (),
     "two-scale": (),
     "look-ahead": (),
+    "contractive": (),
 }
 
 
@@ -79,13 +81,15 @@ class Scale(NamedTuple):
     """What a pilot run has found of a target, from which samplers choose their ranges to tune.
 
     `step` has MALA accept about 0.574, and `first_step` is the least that it needed on its way in.
-    `width` is the widest coordinate's deviation, and `steepness` the largest typical (∂ᵢU)².
+    `width` is the widest coordinate's deviation, `steepness` the largest typical (∂ᵢU)², and
+    `total_steepness` the sum of those.
     """
 
     step: float
     first_step: float
     width: float
     steepness: float
+    total_steepness: float
 
 
 @dataclass(frozen=True)
@@ -216,6 +220,16 @@ class Sampler(ABC):
         return 1
 
     @property
+    def bias_step(self) -> float:
+        """The h of the Euler chain whose equilibrium is as `biased`."""
+        return self.step
+
+    @property
+    def evaluated(self) -> str:
+        """What its work is counted in."""
+        return "gradient evaluations" if self.uses_gradient else "evaluations of U"
+
+    @property
     def step_cost(self) -> float:
         """The work of one step of a pair."""
         return self.evaluations * self.potential.cost(self.dimension)
@@ -256,6 +270,11 @@ class Sampler(ABC):
     def times(self, first: float, last: float, intervals: int) -> Floats:
         """Increasing times at which it can be seen, evenly spread, in at most `intervals`."""
         return np.linspace(first, last, intervals + 1)
+
+    def in_steps(self, time: float) -> str:
+        """Such as "12 steps", or nothing if it takes none."""
+        count = round(time / self.step) if self.step and math.isfinite(time) else None
+        return "" if count is None else f"{count:,} {self.step_name}{'s' * (count != 1)}"
 
     def block_of(self, pair: int) -> range:
         """The numbers of the pairs that advance together with `pair`, up to it."""

@@ -10,7 +10,10 @@ ROTATION = number(0.0, (-1e4, 1e4), (-2.0, 2.0), doc="Adds rotation·(−x₂, x
 REFRESH_RATE = number(
     1.0, (0.0, 1e9), (0.0, 8.0), aliases=("friction",), doc="How often the velocity is redrawn."
 )
-VELOCITY = choice({"gaussian": ("normal",), "sphere": (), "ball": ()}, doc="The velocity law.")
+VELOCITY = choice(
+    {"gaussian": ("normal",), "sphere": (), "ball": (), "signs": ("±1", "rademacher")},
+    doc="The velocity law.",
+)
 
 SHARED = {
     "step_size": STEP_SIZE,

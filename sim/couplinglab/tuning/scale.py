@@ -22,7 +22,7 @@ _ROUNDS, _MOST_ROUNDS, _ROUND_WORK = 10, 48, 4000
 
 def scale_of(scenario: Scenario) -> Scale:
     if scenario.potential.has_walls:
-        return Scale(1.0, 1.0, 0.3, 1.0)
+        return Scale(1.0, 1.0, 0.3, 1.0, 1.0)
     return _scale(scenario.potential, scenario.dimension, scenario.x0, scenario.start_spread)
 
 
@@ -51,7 +51,7 @@ def _scale(potential: Potential, dimension: int, x0: Any, spread: float) -> Scal
         step = min(max(step * factor, lowest), highest)
     with np.errstate(all="ignore"):
         # A mean would be ruled by the rare chain in a neck.
-        slopes = np.quantile(np.square(potential.evaluate(points)[1]), 0.68, axis=0).max()
+        slopes = np.quantile(np.square(potential.evaluate(points)[1]), 0.68, axis=0)
         width = np.fmax(points.std(axis=0).max(), math.sqrt(step) / 2)
-    steepness = float(slopes) if 0 < slopes < math.inf else 1 / step
-    return Scale(step, min([step, *workable]), float(width), steepness)
+    slopes = slopes if 0 < slopes.max() < math.inf else np.full(dimension, 1 / step)
+    return Scale(step, min([step, *workable]), *map(float, (width, slopes.max(), slopes.sum())))

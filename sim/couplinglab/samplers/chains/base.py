@@ -31,6 +31,7 @@ CODES = {
     "independent": Coupling.INDEPENDENT,
     "componentwise": Coupling.COMPONENTWISE,
     "two-scale": Coupling.TWO_SCALE,
+    "contractive": Coupling.MAXIMAL,
 }
 NEVER_MEETS = {
     Coupling.INDEPENDENT: "Independent chains never meet.",

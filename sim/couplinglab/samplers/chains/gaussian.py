@@ -77,6 +77,15 @@ def choose_mirror(h: float, coupling: int, streams: Words, sums: Floats) -> None
 
 
 @inline
+def choose_shift(h: float, coupling: int, streams: Words, sums: Floats) -> None:
+    """As `choose_mirror`, but the second row is the multiple of the gap to add to Y's noise Z."""
+    choose_mirror(h, coupling, streams, sums)
+    scale = 1.0 / math.sqrt(h)
+    for lane in range(LANES):
+        sums[LANES + lane] = scale * (1.0 if sums[lane] > 0.0 else -sums[LANES + lane])
+
+
+@inline
 def propose_mirrored(
     move: Move, first: int, last: int, mirror: Floats, x_out: Floats, y_out: Floats
 ) -> None:

@@ -38,8 +38,11 @@ def _keep_where(verdict: Floats, source: Floats, target: Floats, rows: int) -> N
 
 
 @inline
-def accept_or_reject(pair: Pair, side: int, weight: float = 1.0) -> None:
-    """Move where the verdict is positive. A move counts `weight` times towards the acceptance."""
+def accept_or_reject(pair: Pair, side: int, weight: float = 1.0, ruin: float = 0.0) -> None:
+    """Move where the verdict is positive. A move counts `weight` times towards the acceptance.
+
+    If a `ruin` is given, a verdict that falls short by more than that counts as a divergence.
+    """
     chain, proposal, verdict = pair.chains[side], proposal_of(pair, side), pair.verdict
     _keep_where(verdict, proposal.x, chain.x, pair.d)
     _keep_where(verdict, proposal.gradient, chain.gradient, chain.rows)
@@ -48,5 +51,10 @@ def accept_or_reject(pair: Pair, side: int, weight: float = 1.0) -> None:
         moved = 1.0 if verdict[lane] > 0.0 else 0.0
         pair.tallies[lane] += weight * moved
         pair.meets[lane] *= moved
-    moves = verdict[pair.trace.lane] > 0.0
-    trace_proposal(pair, side, Fate.ACCEPTED.value if moves else Fate.REJECTED.value)
+    traced = verdict[pair.trace.lane]
+    fate = Fate.ACCEPTED.value if traced > 0.0 else Fate.REJECTED.value
+    if ruin:
+        for lane in range(LANES):
+            pair.tallies[LANES + lane] += 0.0 if verdict[lane] > -ruin else 1.0
+        fate = fate if traced > -ruin else Fate.DIVERGED.value
+    trace_proposal(pair, side, fate)

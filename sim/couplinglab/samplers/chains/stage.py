@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -21,13 +22,15 @@ class Attempt:
     way: Floats
     fate: Fate
 
-    def lines(self, role: Role, most: int) -> list[Mark]:
-        """At most so many dashed legs. A divergent flight is followed until it is far off."""
+    def lines(
+        self, role: Role, most: int, kind: Literal["dashed", "arrow"] = "dashed"
+    ) -> list[Mark]:
+        """At most so many legs. A divergent flight is followed until it is far off."""
         with np.errstate(invalid="ignore"):
             near = abs(self.way - self.way[0]).max(axis=1) < 1e3 * (1 + abs(self.way[0]).max())
         way = self.way[np.logical_and.accumulate(near)]
-        way = way[np.unique(np.linspace(0, len(way) - 1, most + 1).round().astype(int))[: len(way)]]
-        return [Mark("dashed", role, tuple(a), tuple(b)) for a, b in pairwise(way.tolist())]
+        way = way[np.linspace(0, len(way) - 1, min(len(way), most + 1)).round().astype(int)]
+        return [Mark(kind, role, tuple(a), tuple(b)) for a, b in pairwise(way.tolist())]
 
     def refusal(self, text: str = "") -> list[Mark]:
         if self.fate == Fate.DIVERGED:

@@ -1,4 +1,4 @@
-"""The rotation-invariant laws of a velocity, and how to couple two draws so that flights meet."""
+"""The laws of a velocity, and how to couple two draws so that flights meet."""
 
 import math
 from enum import IntEnum
@@ -17,6 +17,7 @@ class Law(IntEnum):
     GAUSSIAN = 0
     SPHERE = 1
     BALL = 2
+    SIGNS = 3
 
 
 @intrinsic
@@ -71,7 +72,10 @@ def _radius(law: int, d: int, streams: Words, lane: int) -> float:
 def draw_velocity(law: int, streams: Words, lane: int, v: Floats) -> None:
     for i in range(0, len(v), 2):
         v[min(i + 1, len(v) - 1)], v[i] = normal_pair(streams, lane)
-    if law != Law.GAUSSIAN:
+    if law == Law.SIGNS:
+        for i in range(len(v)):
+            v[i] = math.copysign(1.0, v[i])
+    elif law != Law.GAUSSIAN:
         rescale(v, _radius(law, len(v), streams, lane))
 
 

@@ -16,7 +16,7 @@ from couplinglab.samplers.keys import LAG, REFRESH_RATE, VELOCITY
 from couplinglab.samplers.velocity.flight import EVENT, FLIGHT, Dynamics, Log, Task
 from couplinglab.samplers.velocity.pairs import PAIR, Batch, advance_pairs
 from couplinglab.scheduling.slices import Slices
-from couplinglab.settings import number
+from couplinglab.settings import Key, number
 
 ENDINGS = ("met", "not_coupled", "spoilt")
 _MOST_EVENTS = 100_000
@@ -26,7 +26,8 @@ class Jumping(Sampler):
     """The settings of a velocity-jump sampler."""
 
     refresh_rate = REFRESH_RATE
-    velocity = VELOCITY
+    # Only a flip keeps a velocity of signs one.
+    velocity = Key("gaussian", VELOCITY.read, choices=VELOCITY.choices[:3], doc=VELOCITY.doc)
     rate_cap = number(math.inf, (1e-6, math.inf), (0.25, 32.0), doc="The highest bounce rate.")
     lag = LAG
 

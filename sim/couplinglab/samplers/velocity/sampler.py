@@ -18,6 +18,7 @@ from couplinglab.potentials.jumps import jump_phrase
 from couplinglab.potentials.rays import has_ray
 from couplinglab.samplers.base import SAMPLERS, Landmark, Scale
 from couplinglab.samplers.film import Explanation, Film
+from couplinglab.samplers.keys import VELOCITY
 from couplinglab.samplers.velocity.draws import Law
 from couplinglab.samplers.velocity.ensemble import ENDINGS, Jumping, VelocityEnsemble
 from couplinglab.samplers.velocity.explanation import explain_event
@@ -38,6 +39,9 @@ _TOLERANCE, _PATIENCE = 50.0, 50_000.0
 
 def _dynamics(process: VelocityJump, patience: float, tolerance: float) -> Dynamics:
     law, coupling = Law[process.velocity.upper()], _CODES[process.coupling]
+    if law == Law.SIGNS and coupling == Coupling.LOOK_AHEAD:
+        # No choice of signs aims two flights at one point.
+        coupling = Coupling.SYNCHRONOUS
     return Dynamics(
         *(process.bounce.value, law.value, coupling.value, process.refresh_rate, process.rate_cap),
         *(0.0 - process.lag, patience, tolerance),
@@ -66,6 +70,11 @@ class VelocityJump(Jumping):
 
     def check(self) -> None:
         potential = self.potential
+        if self.velocity not in self.settings["velocity"].choices:
+            raise InputError(
+                f"velocity = '{self.velocity}' does not apply to sampler = '{self.name}', whose"
+                " bounces would turn it into another law. Use zig-zag."
+            )
         if not has_ray(potential):
             raise InputError(
                 f"sampler = '{self.name}' needs a proved bound on the gradient along a line, and a"
@@ -114,6 +123,11 @@ class VelocityJump(Jumping):
                 "A pair can only meet at a refreshment, so with refresh_rate = 0 it never does."
                 " The process may not even reach all of the target."
             )
+        elif self.velocity == "signs":
+            notes.append(
+                "Velocities of ±1 cannot be aimed at one point, so both get the same, and pairs"
+                " never meet. Try Gaussian velocities."
+            )
         elif self.coupling == "synchronous":
             notes.append("Equal velocities keep the gap as it is, so pairs never meet.")
         elif self.velocity == "sphere" and self.dimension == 1:
@@ -131,7 +145,7 @@ class VelocityJump(Jumping):
         return notes
 
     def tuning_range(self, key: str, scale: Scale, bias: float) -> tuple[float, float]:
-        speed = math.sqrt(self.dimension) if self.velocity == "gaussian" else 1.0
+        speed = math.sqrt(self.dimension) if self.velocity in ("gaussian", "signs") else 1.0
         return 0.05 * speed / scale.width, 5 * speed / scale.width
 
     def shares(self, tallies: Mapping[str, int]) -> dict[str, float]:
@@ -160,12 +174,14 @@ class BouncyParticle(VelocityJump):
 
 @SAMPLERS.register
 class ZigZag(VelocityJump):
-    """Bierkens, Fearnhead and Roberts (2019), here with rotation-invariant refreshments."""
+    """Bierkens, Fearnhead and Roberts (2019). Theirs has `signs`, and no refreshment."""
 
     name, title, menu_order = "zig-zag", "Zig-Zag", 60
     aliases = ("zz", "zig-zag-sampler", "zig-zag-process")
     update_tex = r"v_i'=-v_i\text{ at rate }(v_i\,\partial_iU)_+"
     bounce, flips = Bounce.FLIP, True
+
+    velocity = VELOCITY
 
 
 @SAMPLERS.register
