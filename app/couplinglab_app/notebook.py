@@ -3,8 +3,9 @@
 from functools import cache
 from typing import Any
 
-from couplinglab import Certificate, Decay, Mixing, Recording, Scenario, Sweep, decay
+from couplinglab import Certificate, Comparison, Decay, Mixing, Recording, Scenario, Sweep, decay
 from couplinglab_app.charts.chart import Chart
+from couplinglab_app.charts.comparison import comparison_chart
 from couplinglab_app.charts.decay import decay_chart
 from couplinglab_app.charts.holoviews import Backend, to_holoviews
 from couplinglab_app.charts.metric import metric_charts
@@ -12,7 +13,7 @@ from couplinglab_app.charts.mixing import mixing_charts
 from couplinglab_app.charts.tuning import sweep_charts
 from couplinglab_app.views.base import Frame, view_for
 
-Result = Recording | Decay | Certificate | Mixing | Sweep | Frame
+Result = Recording | Decay | Certificate | Mixing | Sweep | Comparison | Frame
 
 
 def view(name: str, scenario: Scenario | None = None, **options: Any) -> Frame:
@@ -33,6 +34,8 @@ def _charts(result: Result) -> list[Chart]:
             return mixing_charts(result)
         case Sweep():
             return sweep_charts(result)
+        case Comparison():
+            return [comparison_chart(result)]
         case Frame():
             return result.charts
     raise TypeError(f"There is no plot of a {type(result).__name__}.")

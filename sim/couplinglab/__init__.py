@@ -10,11 +10,14 @@ from couplinglab.estimates.pilot import pilot_lag
 from couplinglab.potentials.python import PythonPotential
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import Certificate, certify
+from couplinglab.tuning.compare import compare, compare_gradually
+from couplinglab.tuning.comparison import Comparison
 from couplinglab.tuning.result import Sweep
 from couplinglab.tuning.sweep import tune, tune_gradually
 
 __all__ = [
     "Certificate",
+    "Comparison",
     "Decay",
     "Estimate",
     "InputError",
@@ -24,6 +27,8 @@ __all__ = [
     "Scenario",
     "Sweep",
     "certify",
+    "compare",
+    "compare_gradually",
     "decay",
     "mixing",
     "mixing_gradually",

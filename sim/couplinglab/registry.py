@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, ValuesView
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -63,6 +63,9 @@ class Registry(Mapping[str, T]):
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._all())
+
+    def values(self) -> ValuesView[T]:
+        return self._all().values()
 
     def __len__(self) -> int:
         return len(self._all())

@@ -113,6 +113,8 @@ def match_keys(
     values: Mapping[str, Any], known: Mapping[str, Key], prefix: str = ""
 ) -> dict[str, Any]:
     """`values` under the right spelling of each key."""
+    if values.keys() <= known.keys():
+        return dict(values)
     names = spellings_of(known)
     matched: dict[str, Any] = {}
     for key, value in values.items():

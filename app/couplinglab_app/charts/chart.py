@@ -1,7 +1,8 @@
 """What a plot shows, apart from how it is drawn. All text here is plain Unicode, never TeX."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
@@ -39,7 +40,7 @@ class Band:
 
 @dataclass(frozen=True)
 class Points:
-    """Markers, with error bars from `low` to `high` if those are given."""
+    """Markers, with error bars from `low` to `high`: in y, or in x if the chart has `rows`."""
 
     x: ArrayLike
     y: ArrayLike
@@ -99,11 +100,19 @@ Layer = Line | Band | Points | Bars | Rule | Stretch | Heat
 
 
 @dataclass(frozen=True)
+class Row:
+    """A name on the y axis. A click at its height makes `changes` to the scenario."""
+
+    label: str
+    changes: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Chart:
     """Layers with a label appear in the legend. Limits that are left out follow the data.
 
     `picks` names the scenario keys on the x and y axes: a click sets them to the nearest of the
-    Points, or to the middle of a Heat cell.
+    Points, or to the middle of a Heat cell. `rows` stand at y = 0, −1, −2, … in place of numbers.
     """
 
     title: str
@@ -116,3 +125,4 @@ class Chart:
     y_limits: tuple[float, float] | None = None
     square: bool = False
     picks: tuple[str, ...] = ()
+    rows: tuple[Row, ...] = ()

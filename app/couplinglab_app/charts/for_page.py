@@ -1,5 +1,6 @@
 """A chart as the page's BokehJS renderer takes it."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from itertools import product
 from typing import Any
@@ -35,7 +36,13 @@ def describe(chart: Chart) -> dict[str, Any]:
         "shapes": images + [_compact(shape) for shape in shapes(chart)],
         "picks": chart.picks if targets else (),
         "targets": targets,
+        "rows": [{"label": row.label, "changes": _as_typed(row.changes)} for row in chart.rows],
     }
+
+
+def _as_typed(changes: Mapping[str, Any]) -> dict[str, str]:
+    """As text, because JSON has no infinity."""
+    return {key: str(value) for key, value in changes.items()}
 
 
 def is_blank(chart: Chart) -> bool:

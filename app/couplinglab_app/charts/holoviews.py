@@ -116,6 +116,9 @@ def _overlay(chart: Chart, number: int, backend: Backend) -> Any:
             "fig_inches": 5.5,
         }
     )
+    if chart.rows:
+        size["yticks"] = [(-at, row.label) for at, row in enumerate(chart.rows)]
+        size["ylabel"] = ""
     overlay = hv.Overlay([element.opts(backend=backend, **frame) for element in elements])
     return overlay.opts(
         backend=backend,

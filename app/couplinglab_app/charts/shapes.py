@@ -42,11 +42,13 @@ def floats(values: ArrayLike | None) -> Floats:
     return np.atleast_1d(np.asarray(values, dtype=float))
 
 
-def _extents(layer: Layer) -> tuple[list[Any], list[Any]]:
+def _extents(layer: Layer, in_rows: bool) -> tuple[list[Any], list[Any]]:
     """The values on each axis that must be in view."""
     match layer:
         case Line():
             return [layer.x], [layer.y]
+        case Points() if in_rows:
+            return [layer.x, layer.low, layer.high], []
         case Band() | Points():
             return [layer.x], [getattr(layer, "y", None), layer.low, layer.high]
         case Bars():
@@ -71,12 +73,14 @@ def _span(parts: list[Any], log: bool, margin: float) -> Limits:
 
 def limits(chart: Chart) -> tuple[Limits, Limits]:
     kinds = {type(layer) for layer in chart.layers}
-    extents = [_extents(layer) for layer in chart.layers]
+    extents = [_extents(layer, bool(chart.rows)) for layer in chart.layers]
     xs, ys = ([part for extent in extents for part in extent[axis]] for axis in (0, 1))
     margins = (0.0, 0.0) if Heat in kinds else (0.04 * (Points in kinds), 0.06)
     return (
         chart.x_limits or _span(xs, chart.log_x, margins[0]),
-        chart.y_limits or _span(ys, chart.log_y, margins[1]),
+        (0.5 - len(chart.rows), 0.5)
+        if chart.rows
+        else chart.y_limits or _span(ys, chart.log_y, margins[1]),
     )
 
 
@@ -109,9 +113,12 @@ def shapes(chart: Chart) -> list[Shape]:
         return shape("area", layer, np.append(x, x[::-1]), np.append(low, high[::-1]), alpha=alpha)
 
     def error_bars(layer: Points) -> Shape:
-        low, high = (_near(edge, y_limits, chart.log_y) for edge in (layer.low, layer.high))
+        axis = (x_limits, chart.log_x) if chart.rows else (y_limits, chart.log_y)
+        low, high = (_near(edge, *axis) for edge in (layer.low, layer.high))
         ends = np.column_stack([low, high, np.full_like(low, np.nan)]).ravel()
-        return shape("line", layer, np.repeat(floats(layer.x), 3), ends, width=1.2, label="")
+        level = np.repeat(floats(layer.y if chart.rows else layer.x), 3)
+        x, y = (ends, level) if chart.rows else (level, ends)
+        return shape("line", layer, x, y, width=1.2, label="")
 
     found = []
     for layer in chart.layers:

@@ -1,10 +1,12 @@
 """The charts of a sweep."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
+from couplinglab import Scenario
 from couplinglab.arrays import Floats
 from couplinglab.estimates.bands import Estimate
 from couplinglab.tuning.axes import Axis
@@ -12,7 +14,6 @@ from couplinglab.tuning.point import Point
 from couplinglab.tuning.result import Sweep
 from couplinglab_app.charts.chart import Chart, Colour, Heat, Layer, Line, Points, Rule, Stretch
 
-_AXIS_LABELS = {"step_size": "step size h", "refresh_rate": "refresh rate"}
 _COST_TITLES = {
     "mixing": "Cost of mixing",
     "ess": "Cost of one effective sample",
@@ -21,7 +22,7 @@ _COST_TITLES = {
 # The measure that tells most of how each sampler behaves: its chart's title, and its label.
 _BEHAVIOUR = {
     "acceptance": ("Acceptance", "share accepted"),
-    "bias": ("Euler's bias", "excess temperature"),
+    "bias": ("Bias", "excess temperature"),
     "refresh_share": ("Refreshments", "share of events"),
 }
 
@@ -35,10 +36,37 @@ def sweep_charts(sweep: Sweep) -> list[Chart]:
         return [
             _heat(sweep, _cost_title(sweep), "gradients", sweep.goal.cost, log=True),
             _heat(sweep, title, label, lambda point: point[second], log=second == "bias"),
+            *_landmark_charts(sweep),
         ]
     second_chart = _behaviour(sweep, behaviour) if behaviour else _times(sweep)
     per = "time" if sweep.axes[0].key == "refresh_rate" else "gradient"
     return [_cost(sweep), second_chart, _samples(sweep, per), _rates(sweep)]
+
+
+def _landmark_charts(sweep: Sweep) -> list[Chart]:
+    """The cost against each measure that has a landmark, which no heat map could show."""
+    sound = [point for point in sweep.points if not sweep.goal.flaw(point)]
+    best, charts = sweep.recommendation.best if sweep.is_settled else None, []
+    for mark in sweep.landmarks:
+        if mark.quantity in _BEHAVIOUR:
+            groups: tuple[tuple[list[Point], str, Colour], ...] = (
+                (sound, "", "measured"),
+                ([best] if best else [], "recommended" * bool(best), "together"),
+            )
+            layers: list[Layer] = [
+                replace(
+                    _series(points, sweep.goal.cost, label, colour),
+                    x=[p[mark.quantity].value for p in points],
+                )
+                for points, label, colour in groups
+            ]
+            layers.append(Rule("x", mark.value, f"{mark.value:g} (product targets, d → ∞)"))
+            title, label = _BEHAVIOUR[mark.quantity]
+            evaluated = sweep.scenario.process.evaluated
+            charts.append(
+                Chart(f"Cost against {title.lower()}", label, evaluated, layers, log_y=True)
+            )
+    return charts
 
 
 def detail_charts(sweep: Sweep) -> list[Chart]:
@@ -67,8 +95,11 @@ def _cost_title(sweep: Sweep) -> str:
     return _COST_TITLES[sweep.goal.objective]
 
 
-def key_label(key: str) -> str:
-    return _AXIS_LABELS.get(key, key.rpartition(".")[2].replace("_", " "))
+def key_label(scenario: Scenario, key: str) -> str:
+    if key in scenario.process.tuned:
+        label = scenario.key(key).label
+        return label[0].lower() + label[1:]
+    return key.rpartition(".")[2].replace("_", " ")
 
 
 def _edges(axis: Axis) -> Floats:
@@ -106,7 +137,7 @@ def _along(
     edges = _edges(axis)
     mark = [Rule("x", best.value, "", "together", "dotted")] if best and sweep.is_settled else []
     return Chart(
-        *(title, key_label(axis.key), y_label, [*layers, *mark]),
+        *(title, key_label(sweep.scenario, axis.key), y_label, [*layers, *mark]),
         log_x=axis.is_logarithmic,
         log_y=y_limits is None,
         x_limits=(float(edges[0]), float(edges[-1])),
@@ -146,7 +177,7 @@ def _cost(sweep: Sweep) -> Chart:
     if sweep.is_settled:
         chosen = [_series([best], goal.cost, "recommended", "together")] if best else []
         layers = [*_stretches(sweep), *layers, *chosen]
-    return _along(sweep, _cost_title(sweep), "gradient evaluations", layers)
+    return _along(sweep, _cost_title(sweep), sweep.scenario.process.evaluated, layers)
 
 
 def _behaviour(sweep: Sweep, name: str) -> Chart:
@@ -173,7 +204,8 @@ def _samples(sweep: Sweep, per: str) -> Chart:
         for mark in sweep.landmarks
         if mark.quantity == sweep.axes[0].key and per == "time"
     ]
-    return _along(sweep, "Effective samples", f"per {per.replace('time', 'unit time')}", layers)
+    unit = "unit time" if per == "time" else per if sweep.scenario.process.uses_gradient else "step"
+    return _along(sweep, "Effective samples", f"per {unit}", layers)
 
 
 def _rates(sweep: Sweep) -> Chart:
@@ -224,7 +256,7 @@ def _heat(
         x, y = np.reshape(places, (-1, 2)).T
         layers.append(Points(x, y, name * bool(places), colour, hollow=hollow))
     return Chart(
-        *(title, key_label(across.key), key_label(up.key), layers),
+        *(title, *(key_label(sweep.scenario, axis.key) for axis in sweep.axes), layers),
         log_x=across.is_logarithmic,
         log_y=up.is_logarithmic,
         picks=(across.key, up.key),

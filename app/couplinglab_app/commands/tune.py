@@ -9,10 +9,9 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from couplinglab_app.commands.shared import terminal
+from couplinglab_app.commands.shared import tables, terminal
 
 if TYPE_CHECKING:
     from couplinglab.tuning.result import Sweep
@@ -20,10 +19,12 @@ if TYPE_CHECKING:
 _OPTIONS = ("points", "effort", "objective", "observable", "bias_tolerance")
 _HEADINGS = {
     "mixing_time": "mixing time",
+    "mixing_steps": "in steps",
     "mixing_gradients": "in gradients",
     "ess_per_gradient": "ESS/gradient",
     "worst_ess_per_gradient": "worst",
     "acceptance": "accepted",
+    "divergent": "divergent",
     "refresh_share": "refreshments",
     "bias": "bias",
     "fitted_rate": "fitted rate",
@@ -33,17 +34,22 @@ _HEADINGS = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     terminal.add_scenario_arguments(parser)
     add = parser.add_argument
-    add("--over", action="append", required=True, metavar="KEY", help="give it twice for a grid")
+    add(
+        "--over",
+        action="append",
+        metavar="KEY",
+        help="twice for a grid; default: the sampler's own",
+    )
     add("--values", action="append", metavar="A,B,…", help="for each --over; default: chosen")
     add("--points", metavar="N", help="how many values to choose; default: 24, or 7 by 7")
     add("--between", metavar="LOW,HIGH", help="the first key's range; default: chosen")
     add(
         "--objective",
         help="fewest gradients for 'mixing', for each sample of the observable, 'ess', or of the"
-        " slowest quantity, 'worst-ess'; default: worst-ess for refresh_rate, or else mixing",
+        " slowest quantity, 'worst-ess'; default: mixing for the step alone, or else worst-ess",
     )
     add("--observable", metavar="FORMULA", help="whose effective samples count; default: x1")
-    add("--bias-tolerance", metavar="SHARE", help="the most bias allowed of Euler; default: 0.05")
+    add("--bias-tolerance", metavar="SHARE", help="the most bias allowed; default: 0.05")
     add("--effort", metavar="FACTOR", help="multiplies the limits on work; default: 1")
     add("-o", "--output", metavar="OUT.csv", help="write every measure, and each point's scenario")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
@@ -54,15 +60,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab.compiled.jit import cache_folder
     from couplinglab.engine.tasks import digest
+    from couplinglab.tuning.axes import own_keys
     from couplinglab.tuning.sweep import tune_gradually
 
     scenario = terminal.scenario_from(arguments)
-    over = [key for word in arguments.over for key in word.split(",")]
+    over = [key for word in arguments.over or () for key in word.split(",")]
+    over = over or own_keys(scenario)
     values = _values(over, arguments.values or [])
     options = {key: value for key in _OPTIONS if (value := getattr(arguments, key)) is not None}
     if arguments.between:
         options["between"] = [end.strip() or None for end in arguments.between.split(",")]
-    _check_output(arguments.output)
+    tables.check_csv_path(arguments.output)
     kept = cache_folder() / "sweeps" / digest(scenario, over, values, options)
     if finished := len(list(kept.glob("[!.]*.npz"))):
         print(f"Resuming an interrupted sweep, with {finished:,} tasks done.", file=sys.stderr)
@@ -87,16 +95,6 @@ def _values(over: list[str], words: list[str]) -> list[list[str] | None]:
         raise InputError("There are more --values than --over. Give one list for each key.")
     lists = [word.strip("[] ").split(",") for word in words]
     return [*lists, *[None] * (len(over) - len(lists))]
-
-
-def _check_output(name: str | None) -> None:
-    """Before the work, and not after it."""
-    from couplinglab import InputError
-
-    if name is not None and Path(name).suffix.lower() != ".csv":
-        raise InputError(f"--output {name} is not allowed. It must end in .csv.")
-    if name is not None and not Path(name).parent.is_dir():
-        raise InputError(f"Cannot write {name}: there is no such folder.")
 
 
 @contextmanager
@@ -135,31 +133,25 @@ def _report(sweep: Sweep) -> dict[str, Any]:
     }
 
 
-def _cell(value: float, low: float, high: float) -> str:
-    if math.isnan(value) or math.isinf(low) or (math.isinf(high) and not low):
-        return "–"
-    if math.isinf(high):
-        return f"≥ {low:.3g}"
-    return f"{float(f'{value:.3g}'):g} ± {float(f'{(high - low) / 2:.1g}'):g}"
-
-
 def _print_summary(sweep: Sweep) -> None:
     from couplinglab_app.words.mixing_wording import range_phrase
 
-    shown = [name for name in _HEADINGS if name in sweep.points[0].measures]
-    lines = [[*(axis.key for axis in sweep.axes), *map(_HEADINGS.__getitem__, shown)]]
+    process = sweep.scenario.process
+    headings = _HEADINGS | {"mixing_steps": f"in {process.step_name}s"}
+    if process.evaluations == 1:
+        # A step is one evaluation, or there are no steps.
+        del headings["mixing_gradients" if process.step else "mixing_steps"]
+    shown = [name for name in headings if name in sweep.points[0].measures]
+    lines = [[*(axis.key for axis in sweep.axes), *map(headings.__getitem__, shown)]]
     lines[0] += ["proven rate", "not met", ""]
     for point in sweep.points:
         proven = "none" if math.isnan(point.rate) else f"{point.rate:.3g} {point.status}"
         lines.append(
             [f"{value:g}" for value in point.changes.values()]
-            + [_cell(*point[name]) for name in shown]
+            + [tables.cell(*point[name]) for name in shown]
             + [proven, f"{1 - point.meetings.met.mean():.1%}", sweep.verdict(point)]
         )
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
-    print()
+    tables.print_table(lines)
     terminal.print_rows(
         {
             "advice": sweep.recommendation.reason,

@@ -38,7 +38,9 @@ def _rows_of(chart: Chart) -> Iterator[tuple[Any, ...]]:
         alike = {other.label for other in chart.layers if getattr(other, "colour", None) == colour}
         series = layer.label or ("".join(alike) if len(alike) == 2 else "")
         for point in zip(*_numbers_of(layer, chart), strict=True):
-            yield chart.title, number, type(layer).__name__.lower(), series, *point
+            is_in_row = chart.rows and np.isfinite(point[1])
+            row = f": {' '.join(chart.rows[-round(point[1])].label.split())}" if is_in_row else ""
+            yield chart.title, number, type(layer).__name__.lower(), series + row, *point
 
 
 def _columns(subject: Subject) -> Mapping[str, Any]:

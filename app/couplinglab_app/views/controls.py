@@ -99,6 +99,8 @@ def control_groups(scenario: Scenario) -> list[dict[str, Any]]:
 
     hidden = ("y0",) if scenario.lag else ()
     starts = [own(name) for name in _START_KEYS if name in scenario.keys and name not in hidden]
+    if steps := scenario.lag and process.in_steps(process.lead):
+        starts[-1]["label"] += f" ({steps})"
     terms = ["jump", "lyapunov"] + ["lyapunov_function"] * bool(scenario.metric.lyapunov)
     metric = [
         field(f"metric.{n}", Metric.declared()[n], getattr(scenario.metric, n)) for n in terms

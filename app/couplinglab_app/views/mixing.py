@@ -34,8 +34,10 @@ def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
 
 
 def _text(scenario: Scenario, result: Mixing) -> str:
-    chosen = "" if scenario.lag or result.mended else " (a pilot run's choice)"
-    sentences = [f"Both chains start from $x_0$, and X runs $L$ = {result.lag:g} ahead{chosen}."]
+    chosen = "" if scenario.lag or result.mended else "a pilot run's choice"
+    notes = ", ".join(filter(None, (scenario.process.in_steps(result.lag), chosen)))
+    aside = f" ({notes})" * bool(notes)
+    sentences = [f"Both chains start from $x_0$, and X runs $L$ = {result.lag:g} ahead{aside}."]
     if result.trusted:
         sentences += [
             r"The bound $E\lceil(\tau-t)/L\rceil_+$ on the distance to equilibrium falls below 1/4"
@@ -59,9 +61,11 @@ def _text(scenario: Scenario, result: Mixing) -> str:
 def _frame(scenario: Scenario, result: Mixing) -> Frame:
     meetings, found, exact = result.meetings, result.expectation, exact_values(result)
     assert found is not None
+    process = scenario.process
     facts: dict[str, Any] = {
         "lag": result.lag,
         "mixing_time": result.mixing_time.value if result.trusted else None,
+        "mixing_steps": result.mixing_steps.value if result.trusted else None,
         "mixing_time_low": result.mixing_time.low,
         "mixing_time_high": result.mixing_time.high,
         "median_meeting_time": meetings.quantile(0.5).value,
@@ -76,6 +80,7 @@ def _frame(scenario: Scenario, result: Mixing) -> Frame:
     }
     labels = {
         "mixing_time": "mixing time, at most" if result.trusted else "mixing time",
+        **({"mixing_steps": f"in {process.step_name}s"} if result.trusted and process.step else {}),
         "lag": "lag",
         "mean": f"mean of {found.observable}",
         "pairs": "pairs",

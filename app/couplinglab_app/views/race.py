@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from couplinglab import Scenario
-from couplinglab.analysis.race import Entrant, race
+from couplinglab.analysis.race import Entrant, race, raced
 from couplinglab.settings import Settings, choice, number
 from couplinglab_app.charts.chart import Band, Bars, Chart, Colour, Dash, Layer, Line, Rule
 from couplinglab_app.views.base import VIEWS, Frame, View
@@ -15,6 +15,7 @@ from couplinglab_app.words.wording import meeting_phrase
 # Each coupling's short name, colour and dash. Curves often coincide, and the dashes show both.
 STYLES: dict[str, tuple[str, Colour, Dash]] = {
     "reflection-maximal": ("maximal", "a", "solid"),
+    "contractive": ("contractive", "a", "solid"),
     "reflection": ("reflection", "d", "dashed"),
     "synchronous": ("synchronous", "c", "dotted"),
     "independent": ("independent", "neutral", "solid"),
@@ -35,7 +36,12 @@ _TEXT = (
             " {{maximal_met%}} of {{pairs}} pairs have met by $t$ = {{end}}.",
             lambda n: n.reflection_met == 0 and n.maximal_met > 0,
         ),
-        Claim("No pair has met by $t$ = {{end}}.", lambda n: n.maximal_met == 0),
+        Claim(
+            "With the **contractive** coupling {{contractive_met%}} of {{pairs}} pairs have met by"
+            " $t$ = {{end}}.",
+            lambda n: n.contractive_met > 0 and not n.start_together,
+        ),
+        Claim("No pair has met by $t$ = {{end}}.", lambda n: not n.any_met),
     ),
     Claim("To stay quick, the race stops early.", lambda n: n.is_cut),
     Claim("Up to {{lost}} pairs were lost, which makes the mean infinite.", lambda n: n.lost),
@@ -61,7 +67,8 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
         "is_cut": winner.scenario.duration < scenario.duration,
         "start_together": bool(winner.unmet[0] == 0),
         "lost": max(entrant.decay.recording.diverged for entrant in entrants),
-        "maximal_met": None,
+        "any_met": bool(winner.unmet[-1] < 1),
+        **dict.fromkeys(("maximal_met", "reflection_met", "contractive_met")),
     }
     labels, table = {}, {"time": winner.time}
     for entrant in entrants:
@@ -148,4 +155,4 @@ def _paths(entrants: list[Entrant]) -> list[Chart]:
     return charts
 
 
-VIEWS.register(View("race", "Race", 10, lambda s: s.process.is_overdamped, _draw, Options))
+VIEWS.register(View("race", "Race", 10, lambda s: bool(raced(s)), _draw, Options))

@@ -44,7 +44,7 @@ def _key_name(blank: str, label: str, doc: str) -> Any:
 
 class Options(Goal):
     over = _key_name("auto", "Sweep", "The numeric key to vary.")
-    against = _key_name("none", "Against", "A second numeric key, for a heat map.")
+    against = _key_name("auto", "Against", "A second numeric key, for a heat map.")
     low = _key_name("auto", "From", "The least value to try.")
     high = _key_name("auto", "To", "The greatest value to try.")
     show = choice({"advice": (), "details": ()}, label="Show", doc="Which measures are drawn.")
@@ -68,13 +68,15 @@ def _usual_key(scenario: Scenario) -> str:
 def _menus(scenario: Scenario) -> Menus:
     usual, of_the_run = _usual_key(scenario), ("duration", "pairs", "seed")
     others = {
-        key: key_label(key)
+        key: key_label(scenario, key)
         for key in numeric_keys(scenario)
         if key not in (usual, *of_the_run) and "metric." not in key
     }
+    second = scenario.process.tuned[1:]
+    automatic = f"{key_label(scenario, second[0])}, if the step is swept" if second else "nothing"
     menus = {
-        "over": {"auto": key_label(usual), **others},
-        "against": {"none": "nothing", **others},
+        "over": {"auto": key_label(scenario, usual), **others},
+        "against": {"auto": automatic, **({"none": "nothing"} if second else {}), **others},
         "objective": _OBJECTIVES,
     }
     return menus if scenario.process.biased else {**menus, "bias_tolerance": {}}
@@ -87,7 +89,9 @@ def _clocks() -> Floats:
 
 def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
     over = _usual_key(scenario) if options.over == "auto" else options.over
-    keys = (over,) if options.against == "none" else (over, options.against)
+    tuned = scenario.process.tuned
+    usual = tuned[1:] if tuned[:1] == (over,) else ()
+    keys = (over, *{"auto": usual, "none": ()}.get(options.against, (options.against,)))
     goal = Goal(**{name: getattr(options, name) for name in Goal.declared()})
     swept = {key: scenario.key(key).default for key in keys if key in scenario.process.tuned}
     base = scenario.replace(swept, metric=Metric())
@@ -96,8 +100,8 @@ def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
         yield _frame(scenario, kept[0], options)
         return
     started, sweep = _clocks(), None
-    points = None if len(keys) == 1 else 6
-    sweeps = tune_gradually(base, keys, points=points, between=ends, effort=_EFFORT, **goal.table())
+    grid: dict[str, Any] = {"points": 6, "refinements": 1} if len(keys) == 2 else {}
+    sweeps = tune_gradually(base, keys, between=ends, effort=_EFFORT, **grid, **goal.table())
     with closing(sweeps):
         for latest in sweeps:
             sweep = latest or sweep
@@ -127,7 +131,7 @@ def _none_met(sweep: Sweep) -> bool:
     return not any(point.meetings.met.any() for point in sweep.points)
 
 
-def _adopted(scenario: Scenario, best: Point) -> dict[str, float]:
+def adopted(scenario: Scenario, best: Point) -> dict[str, float]:
     """The best point's values, and its duration if the present one is on another scale."""
     fitting = best.planned.duration
     is_far = not fitting / 100 < scenario.duration < 100 * fitting
@@ -135,24 +139,32 @@ def _adopted(scenario: Scenario, best: Point) -> dict[str, float]:
 
 
 def _frame(scenario: Scenario, sweep: Sweep, options: Options, is_cut: bool = False) -> Frame:
-    advice, usual = sweep.recommendation, scenario.process.couplings[0]
+    advice, process = sweep.recommendation, scenario.process
+    usual = process.couplings[0]
     best = advice.best if sweep.is_settled else None
     facts: dict[str, Any] = {"points": len(sweep.points), "recommended": None}
     labels, actions = {"points": "values tried"}, []
     if best:
         low, high = advice.ranges[sweep.axes[0].key]
         facts |= {name: estimate.value for name, estimate in best.measures.items()} | {
-            "recommended": best.value,
+            "recommended": best.value
+            if len(sweep.axes) == 1
+            else "; ".join(f"{v:g}" for v in best.value),
             "as_good": range_phrase(advice),
             "as_good_from": low,
             "as_good_to": high,
             "at_edge": bool(advice.edges),
             "cost": sweep.goal.cost(best).value,
         }
-        shown = {"recommended": "recommended", "as_good": "as good", "cost": "gradient evaluations"}
+        shown = {"recommended": "recommended", "as_good": "as good", "cost": process.evaluated}
+        shown |= (
+            {"mixing_steps": f"burn-in {process.step_name}s"}
+            if best.meetings.is_complete and process.step
+            else {}
+        )
         shown |= {"acceptance": "acceptance", "bias": "bias", "refresh_share": "refreshments"}
         labels = {name: label for name, label in shown.items() if name in facts} | labels
-        actions.append(Action(f"Use {phrase(best.changes)}", _adopted(scenario, best)))
+        actions.append(Action(f"Use {phrase(best.changes)}", adopted(scenario, best)))
     elif sweep.is_settled and scenario.coupling != usual and _none_met(sweep):
         actions.append(Action("Use a coupling that meets", {"coupling": usual}))
     for name in ("ess_per_gradient", "energy_ess_per_time"):

@@ -32,9 +32,21 @@ def doubts_phrase(mixing: Mixing) -> str:
 
 
 def mixing_time_phrase(mixing: Mixing) -> str:
-    steps = mixing.mixing_steps.value
-    in_steps = f", or {steps:,.0f} step{'s' * (steps != 1)}" if math.isfinite(steps) else ""
-    return interval_phrase(mixing.mixing_time) + in_steps
+    steps = mixing.scenario.process.in_steps(mixing.mixing_time.value)
+    return interval_phrase(mixing.mixing_time) + f", or {steps}" * bool(steps)
+
+
+def beside_lag(mixing: Mixing) -> str:
+    steps = mixing.scenario.process.in_steps(mixing.lag)
+    return f" ({steps})" * bool(steps)
+
+
+def seconds_phrase(seconds: float) -> str:
+    scale, unit = next(
+        (pair for pair in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if seconds >= pair[0]),
+        (1e-9, "ns"),
+    )
+    return f"{float(f'{seconds / scale:.2g}'):g} {unit}"
 
 
 def mixing_rows(mixing: Mixing) -> dict[str, str]:
@@ -45,7 +57,8 @@ def mixing_rows(mixing: Mixing) -> dict[str, str]:
         return none | {"why not": doubts_phrase(mixing)}
     return {
         "mixing time": f"{mixing_time_phrase(mixing)}: when the bound on total variation{own} falls"
-        f" below 1/4, from {mixing.meetings.pairs:,} pairs with lag {mixing.lag:g}",
+        f" below 1/4, from {mixing.meetings.pairs:,} pairs with lag {mixing.lag:g}"
+        + beside_lag(mixing),
         "estimate": f"E[{found.observable}] = {estimate_phrase(found)} (standard error){at_own}"
         if found
         else "",

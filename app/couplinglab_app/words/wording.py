@@ -16,20 +16,33 @@ from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
 from couplinglab.scenario.forms import flatten
 
 _SYMBOLS = {
-    "step_size": "h",
     "dimension": "d",
     "x0": "X₀",
     "y0": "Y₀",
     "potential.formula": "U",
     "metric.lyapunov_function": "V",
 }
-_TALLIED = {"met": "successful attempts", "accepted": "accepted proposals"}
+_TALLIED = {
+    "met": "successful attempts",
+    "accepted": "accepted proposals",
+    "divergent": "divergent flights",
+}
 _LONGEST_VALUE = 40
 _TRIAL_BUDGET = Budget("a trial's limit", per_pair=1e5, total=1.3e7)
 
 
+def symbol_of(scenario: Scenario, key: str) -> str:
+    """The letter that ends a key's label, or else the key in words."""
+    letter = scenario.key(key).label.split()[-1] if key in scenario.process.settings else ""
+    return (
+        letter if len(letter) == 1 else _SYMBOLS.get(key, key.rpartition(".")[2].replace("_", " "))
+    )
+
+
 def headline(scenario: Scenario) -> str:
-    step = f", h = {scenario.step_size:g}" if "step_size" in scenario.keys else ""
+    tuned = scenario.process.tuned if scenario.process.step else ()
+    keys = tuned or {"step_size"} & set(scenario.keys)
+    step = "".join(f", {symbol_of(scenario, key)} = {getattr(scenario, key):g}" for key in keys)
     return (
         f"{scenario.process.title}, {scenario.coupling}, {scenario.potential.name},"
         f" d = {scenario.dimension}{step}"
@@ -46,7 +59,10 @@ def differences(scenarios: Sequence[Scenario]) -> list[str]:
         if table["metric.f"] in hand_made:
             number = f" {hand_made.index(table['metric.f']) + 1}" * (len(hand_made) > 1)
             table["metric.f"] = f"hand-made{number}"
-    return [", ".join(_setting(key, own[key]) for key in _apart(own, tables)) for own in tables]
+    return [
+        ", ".join(_setting(scenario, key, own[key]) for key in _apart(own, tables))
+        for scenario, own in zip(scenarios, tables, strict=True)
+    ]
 
 
 def _telling_keys(scenario: Scenario) -> dict[str, Any]:
@@ -68,8 +84,7 @@ def _apart(own: dict[str, Any], tables: list[dict[str, Any]]) -> list[str]:
     return [key for key in own if key in chosen]
 
 
-def _setting(key: str, value: Any) -> str:
-    name = _SYMBOLS.get(key, key.rpartition(".")[2].replace("_", " "))
+def _setting(scenario: Scenario, key: str, value: Any) -> str:
     if key in ("sampler", "coupling", "potential.name"):
         return str(value)
     entries = value if isinstance(value, tuple) else (value,)
@@ -78,7 +93,7 @@ def _setting(key: str, value: Any) -> str:
     if len(text) > _LONGEST_VALUE:
         # The digest keeps apart long values that begin alike.
         text = f"{text[: _LONGEST_VALUE - 7]}… #{zlib.crc32(text.encode()) & 0xFFFF:04x}"
-    return f"{name} = {text}"
+    return f"{symbol_of(scenario, key)} = {text}"
 
 
 def remarks(scenario: Scenario) -> list[str]:

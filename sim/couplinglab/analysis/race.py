@@ -9,14 +9,15 @@ from couplinglab.analysis.decay import Decay, decay
 from couplinglab.arrays import Floats
 from couplinglab.engine.limits import Budget
 from couplinglab.engine.run import simulate
+from couplinglab.errors import InputError
 from couplinglab.scenario import Metric, Scenario
 from couplinglab.settings import read_number
-from couplinglab.theory.anatomy import COUPLINGS, check_overdamped
 from couplinglab.theory.certificate import Certificate
 from couplinglab.theory.concave import LINEAR, Concave
 
 # A whole block of pairs runs even if one is asked for, so the limit on a pair is low.
 RACE_BUDGET = Budget("a race's limit", per_pair=4e5, total=1.7e7)
+_RACED = ("reflection-maximal", "contractive", "reflection", "synchronous", "independent")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,15 @@ def shortened(scenario: Scenario, budget: Budget) -> Scenario:
     return budget.fitted(scenario)
 
 
+def raced(scenario: Scenario) -> list[str]:
+    """The couplings that race. For the diffusion, plain reflection is the maximal coupling."""
+    process = scenario.process
+    is_chain = process.step and not process.has_particles
+    return [name for name in process.couplings if is_chain and name in _RACED][
+        process.is_diffusion :
+    ]
+
+
 def race(
     scenario: Scenario, pair: int | None = None, budget: Budget = RACE_BUDGET
 ) -> Iterator[Entrant]:
@@ -60,11 +70,13 @@ def race(
     The one that can meet comes first: for the diffusion that is `reflection`. `pair` counts from
     0, and by default is one whose meeting time is the median.
     """
-    check_overdamped(scenario)
+    couplings = raced(scenario)
+    if not couplings:
+        raise InputError(f"sampler = '{scenario.sampler}' does not apply here. Only chains race.")
     pair = None if pair is None else read_number("pair", pair, (0, 1e7), whole=True)
-    shared = shortened(scenario.replace(lag=0, coupling=COUPLINGS[0]), budget)
+    shared = shortened(scenario.replace(lag=0, coupling=couplings[0]), budget)
     times = shared.process.times(0.0, shared.duration, 400)
-    for coupling in COUPLINGS[scenario.process.is_diffusion :]:
+    for coupling in couplings:
         run = shared.replace(coupling=coupling)
         result = measure(run)
         if pair is None:

@@ -115,7 +115,7 @@ class Scenario(Settings):
         self.process.check()
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in sampler_keys():
+        if name in self.__dict__ and name in sampler_keys():
             raise TypeError(f"{name} cannot be modified. Use replace to make a new Scenario.")
         super().__setattr__(name, value)
 
@@ -131,10 +131,11 @@ class Scenario(Settings):
 
     @classmethod
     def _spelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        keys = cls.declared()
         for key in values:
-            if table := _home_table(key):
+            if key not in keys and (table := _home_table(key)):
                 raise InputError(f"{quoted(key)} belongs in the [{table}] table.")
-        return match_keys(values, cls.declared())
+        return match_keys(values, keys)
 
     def _check_together(self, sampler: type[Sampler]) -> None:
         if self.coupling not in sampler.couplings:

@@ -71,6 +71,11 @@ def _component_quantiles(law: str, d: int) -> Floats:
     """Equally likely values of one coordinate of a fresh velocity."""
     from scipy.special import betaincinv, ndtri
 
+    if law == "signs":
+        raise InputError(
+            "The drift condition needs a velocity law that rotations leave unchanged, and velocity"
+            " = 'signs' is none. Choose gaussian, sphere or ball."
+        )
     levels = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
     shape = (d - 1) / 2 if law == "sphere" else (d + 1) / 2
     return ndtri(levels) if law == "gaussian" else 2 * betaincinv(shape, shape, levels) - 1

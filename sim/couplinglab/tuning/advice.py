@@ -36,15 +36,16 @@ class Goal(Settings):
         "x1", read_formula, label="Samples of", doc="Whose effective samples are counted."
     )
     bias_tolerance = number(
-        0.05, (1e-6, 1e6), (0.01, 0.5), label="Euler's bias at most", doc="A relative error."
+        0.05, (1e-6, 1e6), (0.01, 0.5), label="Bias at most", doc="A relative error."
     )
 
     def settled(self, axes: Sequence[Axis]) -> Goal:
         """With the objective that `auto` stands for.
 
-        Pairs meet more easily the more they refresh, so meeting would tune the coupling.
+        Pairs meet more easily the more often their velocities are redrawn, so for any setting but
+        the step, meeting would tune the coupling.
         """
-        refreshes = any(axis.key == "refresh_rate" for axis in axes)
+        refreshes = any(axis.is_tuned and axis.key != "step_size" for axis in axes)
         usual = {"objective": "worst-ess" if refreshes else "mixing"}
         return Goal(**self.table() | usual) if self.objective == "auto" else self
 
@@ -108,7 +109,7 @@ def recommend(points: Sequence[Point], axes: Sequence[Axis], goal: Goal) -> Reco
         return Recommendation(
             None,
             f"This is a study of how the cost depends on {keys}. Nothing is recommended, since only"
-            " the step size and the refresh rate can be chosen without changing the problem.",
+            " the sampler's own settings can be chosen without changing the problem.",
         )
     sound = [point for point in points if not goal.flaw(point)]
     if not sound:
@@ -130,7 +131,7 @@ def recommend(points: Sequence[Point], axes: Sequence[Axis], goal: Goal) -> Reco
         return point is best or (value - least.value <= allowed and is_known)
 
     as_good = tuple(filter(is_as_good, sound))
-    edges = tuple(a.key for a in axes if best.changes[a.key] in (a.values[0], a.values[-1]))
+    edges = tuple(axis.key for axis in axes if axis.ends_at(best.changes[axis.key]))
     return Recommendation(best, _reason(best, best is cheapest, edges, goal), as_good, edges)
 
 
@@ -139,14 +140,14 @@ def count_phrase(value: float) -> str:
 
 
 def _reason(best: Point, is_cheapest: bool, edges: tuple[str, ...], goal: Goal) -> str:
-    cost = count_phrase(goal.cost(best).value)
+    cost, evaluated = count_phrase(goal.cost(best).value), best.scenario.process.evaluated
     if goal.objective == "mixing":
         amount = f"at least {cost}" if best.meetings.censored else cost
-        merit = f"its bound on total variation falls below 1/4 after {amount} gradient evaluations"
+        merit = f"its bound on total variation falls below 1/4 after {amount} {evaluated}"
     else:
         slowest = "the slowest of the coordinates, their squares and U"
         whose = goal.observable if goal.objective == "ess" else slowest
-        merit = f"each effective sample of {whose} takes {cost} gradient evaluations"
+        merit = f"each effective sample of {whose} takes {cost} {evaluated}"
     rivals = "any value tried"
     if "bias" in best.measures:
         rivals = (
@@ -159,22 +160,35 @@ def _reason(best: Point, is_cheapest: bool, edges: tuple[str, ...], goal: Goal) 
         rank = f"within {_TIED - 1:.0%} of {rank}, and of those it settles soonest"
     use = f"Use {phrase(best.changes)}: {merit}, {rank}{edge if edges else ''}."
     notes = [use] if goal.objective == "mixing" else [use, _burn_in(best)]
+    return " ".join([*notes, *cautions(best)])
+
+
+def cautions(best: Point) -> list[str]:
+    """What is amiss at a point that can still be recommended."""
+    notes = []
     if best.stuck_share > _SOME_STUCK:
         notes.append(
             f"There the chain is stuck for {best.stuck_share:.1%} of the time, so a precise"
             " estimate may need a shorter step, or a change of variables."
         )
-    return " ".join(notes)
+    if best["divergent"].value > 0:
+        notes.append(
+            f"There {100 * best['divergent'].value:.2g}% of flights diverge: U is too steep for"
+            " this step in places."
+        )
+    return notes
 
 
 def _burn_in(best: Point) -> str:
     if not best.meetings.is_complete:
         return "Not all of its pairs met, so this sweep does not bound its burn-in."
-    time = count_phrase(best["mixing_time"].value)
-    return f"Its bound on total variation falls below 1/4 after a burn-in time of {time}."
+    time = best["mixing_time"].value
+    steps = best.scenario.process.in_steps(time)
+    burn_in = f"{count_phrase(time)}, or {steps}" if steps else count_phrase(time)
+    return f"Its bound on total variation falls below 1/4 after a burn-in time of {burn_in}."
 
 
-_REMEDIES = {
+REMEDIES = {
     "blew up": "pairs blew up (try shorter steps)",
     "frozen": "hardly any step was ever accepted (try shorter steps)",
     "trapped": "the chains missed a basin that holds much of the target (try a flatter target)",
@@ -189,7 +203,7 @@ def _refusal(points: Sequence[Point], goal: Goal) -> str:
     flaws = [goal.flaw(point) for point in points]
     causes = [
         f"at {flaws.count(flaw)} of {len(flaws)} {remedy}"
-        for flaw, remedy in _REMEDIES.items()
+        for flaw, remedy in REMEDIES.items()
         if flaw in flaws
     ]
     scenario = points[0].scenario

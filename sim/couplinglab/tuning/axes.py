@@ -38,20 +38,26 @@ class Axis:
     def is_logarithmic(self) -> bool:
         return self.values[0] > 0 and self.values[-1] >= 8 * self.values[0]
 
-    def lengthened(self, downwards: bool) -> Axis:
-        """With four more values, which reach four times as far."""
-        factors = 2 ** (np.arange(1, 5) / 2)
+    def ends_at(self, value: float) -> bool:
+        """Whether `value` is the first or the last, though the key could go further."""
+        is_end = value in (self.values[0], self.values[-1])
+        return is_end and not (self.declared.whole and value in (self.declared.limits or ()))
+
+    def including(self, more: Any) -> Axis:
+        return replace(self, values=tuple(sorted({*self.values, *_tidy(more, self.declared)})))
+
+    def lengthened(self, downwards: bool, count: int) -> Axis:
+        """With so many more values, each √2 times as far."""
+        factors = 2 ** (np.arange(1, count + 1) / 2)
         more = self.values[0] / factors if downwards else self.values[-1] * factors
-        allowed = _tidy(more, self.declared)
-        return replace(self, values=tuple(sorted({*self.values, *allowed})))
+        return self.including(more)
 
     def refined(self, value: float) -> Axis:
         """With values halfway to the neighbours of `value`, where they are far from it."""
         at = self.values.index(value)
         near = np.array(self.values[max(at - 1, 0) : at + 2])
         more = np.sqrt(value * near[abs(np.log(near / value)) > math.log(_FINE)])
-        allowed = _tidy(more, self.declared)
-        return replace(self, values=tuple(sorted({*self.values, *allowed})))
+        return self.including(more)
 
 
 def numeric_keys(scenario: Scenario) -> dict[str, Key]:
@@ -63,9 +69,18 @@ def numeric_keys(scenario: Scenario) -> dict[str, Key]:
     return {name: key for name, key in keys.items() if key.limits}
 
 
+def own_keys(scenario: Scenario) -> list[str]:
+    """What a sweep runs over unless it is told."""
+    if not scenario.process.tuned:
+        raise InputError(
+            f"sampler = '{scenario.sampler}' has no setting to tune. Name a key to sweep over."
+        )
+    return list(scenario.process.tuned)
+
+
 def read_axes(
     scenario: Scenario,
-    over: str | Sequence[str],
+    over: str | Sequence[str] | None,
     values: Any,
     points: int | None,
     bias: float,
@@ -73,8 +88,12 @@ def read_axes(
 ) -> tuple[Axis, ...]:
     """`values` is a list for one key, and a list or None for each of two.
 
+    Without `over`, the keys are the sampler's own.
+
     `between` has the ends of the first key's range. One that is None is chosen.
     """
+    if over is None:
+        over = own[0] if len(own := own_keys(scenario)) == 1 else own
     names = [over] if isinstance(over, str) else list(over)
     if len(names) not in (1, 2):
         raise InputError(f"over = {quoted(over)} is not allowed. Name one key, or two.")

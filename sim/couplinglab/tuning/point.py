@@ -17,6 +17,7 @@ from couplinglab.estimates.meetings import Meetings
 from couplinglab.estimates.pilot import FROZEN
 from couplinglab.estimates.probe import TRAPPED
 from couplinglab.scenario import Scenario
+from couplinglab.tuning.tabular import with_intervals
 from couplinglab.tuning.trial import TALLIES, is_too_quick
 
 
@@ -82,6 +83,7 @@ class Point:
         found = {
             "mixing_time": mixing_time,
             "mixing_gradients": Estimate(*np.round(mixing_time.scaled(gradients), 6).tolist()),
+            "mixing_steps": Estimate(*np.rint(mixing_time.scaled(1 / (step or math.nan))).tolist()),
             "meeting_median": meetings.quantile(0.5),
             "meeting_q90": meetings.quantile(0.9),
             "fitted_rate": meetings.tail_rate(),
@@ -95,8 +97,10 @@ class Point:
         }
         if self.scenario.process.adjusted:
             found["acceptance"] = _share(tally["accepted"], tally["proposed"])
+        if self.scenario.process.adjusted and self.scenario.process.evaluations > 1:
+            found["divergent"] = _share(tally["divergent"], tally["proposed"])
         if self.scenario.process.biased:
-            found["bias"] = self._bias(step)
+            found["bias"] = self._bias(self.scenario.process.bias_step)
         if not step:
             events = tally["refreshments"] + tally["bounces"]
             found["refresh_share"] = _share(tally["refreshments"], events)
@@ -126,10 +130,11 @@ class Point:
         return time._replace(low=0.0 if is_blurred else max(time.low, 0.0)).inverted()
 
     def _bias(self, h: float) -> Estimate:
-        """How much too hot Euler's equilibrium is, in the worst coordinate.
+        """How much too hot the chain's equilibrium is, in the worst coordinate.
 
-        Under the target, E[xᵢ·∂ᵢU] = 1. A step leaves E xᵢ² unchanged at the chain's equilibrium,
-        so there it is exactly 1 + h·E bᵢ², with b the drift. No reference run is needed.
+        Under the target, E[xᵢ·∂ᵢU] = 1. Euler's step leaves E xᵢ² unchanged at its equilibrium,
+        so there it is exactly 1 + h·E bᵢ², with b the drift. No reference run is needed. With
+        h = ε² that holds for kinetic Langevin too, on Gaussians and at high friction.
         """
         squares = self._joined("drift_squares")
         if self.meetings.diverged:
@@ -138,9 +143,7 @@ class Point:
 
     def row(self) -> dict[str, Any]:
         """Its values and measures, each with its interval as `_low` and `_high`."""
-        row: dict[str, Any] = {"value": self.value, **self.changes}
-        for name, estimate in self.measures.items():
-            row |= dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
+        row = {"value": self.value, **self.changes, **with_intervals(self.measures)}
         run = {"pairs_run": self.meetings.pairs, "lag_run": self.meetings.lag}
         return row | {"rate": self.rate, "status": self.status} | run
 

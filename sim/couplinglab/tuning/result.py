@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-import csv
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from couplinglab.display import Displayable
 from couplinglab.errors import InputError, quoted
-from couplinglab.files import replacing
 from couplinglab.potentials.base import POTENTIALS
 from couplinglab.samplers.base import Landmark
 from couplinglab.scenario import Scenario
 from couplinglab.tuning.advice import Goal, Recommendation, is_study, landmarks, recommend
 from couplinglab.tuning.axes import Axis
 from couplinglab.tuning.point import Point
+from couplinglab.tuning.tabular import Tabular
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep(Displayable):
+class Sweep(Tabular):
     """The points measured so far, in the order of their values. There is at least one.
 
     `is_settled` once no more pairs will be run. Only the proven rates can still be missing.
@@ -81,16 +78,6 @@ class Sweep(Displayable):
         if self.scenario.potential.name in POTENTIALS:
             table["scenario"] = [point.scenario.to_link() for point in self.points]
         return table
-
-    def to_pandas(self) -> Any:
-        import pandas as pd
-
-        return pd.DataFrame(self.table())
-
-    def to_csv(self, path: str | Path) -> None:
-        table = self.table()
-        with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows([table, *zip(*table.values(), strict=True)])
 
     def __repr__(self) -> str:
         return f"<Sweep of {len(self.points)} points. {self.recommendation.reason}>"

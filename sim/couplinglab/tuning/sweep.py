@@ -17,7 +17,7 @@ from typing import Any
 from couplinglab.compiled.jit import LANES
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
 from couplinglab.engine.tasks import Arrays, Task, Tasks
-from couplinglab.estimates.lagged import check_lag, read_observable
+from couplinglab.estimates.lagged import check_lag, has_no_equilibrium, read_observable
 from couplinglab.scenario import Scenario
 from couplinglab.settings import read_number
 from couplinglab.tuning.advice import Goal
@@ -35,11 +35,12 @@ _FIRST_LOOK = 2.5e5
 
 
 def tune(
-    scenario: Scenario, over: str | Sequence[str], values: Any = None, **options: Any
+    scenario: Scenario, over: str | Sequence[str] | None = None, values: Any = None, **options: Any
 ) -> Sweep:
     """Sweep one numeric key or two, and recommend the value that needs the fewest gradients.
 
-    `values` is a list, or one list for each of two keys. The options are those of `tune_gradually`.
+    `over` is by default the sampler's own settings. `values` is a list, or one list for each of two
+    keys. The options are those of `tune_gradually`.
     """
     *_, sweep = tune_gradually(scenario, over, values, every=math.inf, **options)
     assert sweep is not None
@@ -48,11 +49,12 @@ def tune(
 
 def tune_gradually(
     scenario: Scenario,
-    over: str | Sequence[str],
+    over: str | Sequence[str] | None = None,
     values: Any = None,
     *,
     points: int | None = None,
     between: Any = None,
+    refinements: int | None = None,
     effort: float | Effort = 1.0,
     rates: bool = True,
     executor: Executor | None = None,
@@ -64,9 +66,11 @@ def tune_gradually(
     """Yield the sweep so far about `every` so many seconds, or None. Closing it cancels the work.
 
     `points` is how many values to choose for a key that is given none, and `between` has the ends
-    of the first key's range. `effort` multiplies the limits on work. `rates` adds what `certify`
-    proves at each point. Finished work is kept in the folder `checkpoint`, and found there by a
-    later call. `goal` holds `objective`, `observable` and `bias_tolerance`, as in `Goal`.
+    of the first key's range. More are then put around the best, `refinements` times: by default
+    twice, unless `points` is given. `effort` multiplies the limits on work. `rates` adds what
+    `certify` proves at each point. Finished work is kept in the folder `checkpoint`, and found
+    there by a later call. `goal` has the keys of `Goal`: `objective`, `observable` and
+    `bias_tolerance`.
     """
     check_lag(scenario)
     aim = Goal(**goal)
@@ -82,7 +86,7 @@ def tune_gradually(
         while rounds.try_harder():
             yield from rounds.look()
             yield from rounds.look_beyond()
-        for _ in range(0 if points else 2):
+        for _ in range((0 if points else 2) if refinements is None else refinements):
             yield from rounds.look_between()
         yield from rounds.sharpen()
         # More pairs can move the best to an end of the range.
@@ -151,37 +155,61 @@ class _Rounds:
         short = [p for p, flaw in flaws.items() if flaw in ("censored", "unmeasured", "trapped")]
         if not short or not all(flaws.values()) or self.per_pair >= self.effort.per_pair:
             return False
+        if has_no_equilibrium(self.scenario):
+            return False
         self.per_pair = min(4 * self.per_pair, self.effort.per_pair)
         self.points = {place: point for place, point in self.points.items() if place not in short}
         return True
 
     def look_beyond(self) -> Iterator[Sweep | None]:
-        """Lengthen an axis that nobody chose, for as long as the best seems to lie off its end."""
+        """Lengthen the axes that nobody chose, for as long as the best seems to lie off an end."""
         least = math.inf
-        for _ in range(_MOST_LENGTHENINGS if len(self.axes) == 1 and self.axes[0].open else 0):
-            sweep, (axis,) = self.sweep(), self.axes
-            best, lowest = sweep.recommendation.best, sweep.points[0]
-            if best is None:
-                is_too_long = self.goal.flaw(lowest) in ("blew up", "too biased", "frozen")
-                if not is_too_long and not lowest["acceptance"].value < 0.3:
-                    return
-            else:
-                # A cost from few pairs is noisy, so an end that is nearly the best is no end yet.
-                before, least = least, self.goal.cost(best).value
-                ends = [p for p in (lowest, sweep.points[-1]) if self._cost(p) < 1.2 * least]
-                # Where it is level, the burn-in has chosen, and that only grows at lower rates.
-                if self.goal.objective == "worst-ess" and not sweep.recommendation.edges:
-                    return
-                if not ends or least > 0.95 * before:
-                    return
-                best = min(ends, key=self._cost)
-            self.axes = (axis.lengthened(downwards=best in (None, lowest)),)
+        for _ in range(_MOST_LENGTHENINGS):
+            sweep = self.sweep()
+            before, best = least, sweep.recommendation.best
+            least = self.goal.cost(best).value if best else math.inf
+            if best and least > 0.95 * before:
+                return
+            count, axes = 4 // len(self.axes), []
+            for axis in self.axes:
+                downwards = self._way_out(sweep, axis) if axis.open else None
+                axes.append(axis if downwards is None else axis.lengthened(downwards, count))
+            if [axis.values for axis in axes] == [axis.values for axis in self.axes]:
+                return
+            self.axes = tuple(axes)
             yield from self.look()
 
+    def _way_out(self, sweep: Sweep, axis: Axis) -> bool | None:
+        """Whether the best seems to lie below the axis, or else above it. None if it is within."""
+        best, ends = sweep.recommendation.best, (axis.values[0], axis.values[-1])
+        low, high = ([p for p in sweep.points if p.changes[axis.key] == end] for end in ends)
+        if best is None:
+            is_too_long = all(
+                self.goal.flaw(point) in ("blew up", "too biased", "frozen")
+                or point["acceptance"].value < 0.3
+                for point in low
+            )
+            return True if is_too_long and axis.key == "step_size" else None
+        # Where the cost is level, the burn-in has chosen, and that only grows at lower rates.
+        if self.goal.objective == "worst-ess" and axis.key not in sweep.recommendation.edges:
+            return None
+        # A cost from few pairs is noisy, so an end that is nearly the best is no end yet.
+        at_low, at_high = (min(map(self._cost, points), default=math.inf) for points in (low, high))
+        return at_low <= at_high if min(at_low, at_high) < 1.2 * self._cost(best) else None
+
     def look_between(self) -> Iterator[Sweep | None]:
+        """Refine the first axis around the best."""
         best, (axis, *others) = self.sweep().recommendation.best, self.axes
-        if best and axis.open and not others:
-            self.axes = (axis.refined(best.value),)
+        if best and axis.open:
+            value, process = best.changes[axis.key], best.scenario.process
+            finer = axis.refined(value)
+            if process.biased and axis.key == "step_size" and best["bias"].high > 0:
+                # Longer steps are cheaper, up to the one at which the bias reaches its tolerance.
+                doubled = best.scenario.replace(step_size=2 * value).process
+                order = math.log2(doubled.bias_step / process.bias_step)
+                room = (0.95 * self.goal.bias_tolerance / best["bias"].high) ** (1 / order)
+                finer = axis.including([value * room]) if 1.03 < room < 2 else finer
+            self.axes = (finer, *others)
             yield from self.look()
 
     def _cost(self, point: Point) -> float:
@@ -194,12 +222,12 @@ class _Rounds:
             for place, share in self._in_doubt(everyone=not self.spent).items():
                 point = self.points[place]
                 blocks = self._more_blocks(point)
-                cost = len(blocks) * _block_work(point.planned)
+                cost = len(blocks) * _lot_work(point.planned, self.effort.lot)
                 if self.spent + cost <= share * self.effort.total:
                     self.spent += cost
                     for pairs in blocks:
-                        task = trial, (point.planned, self.goal.observable, pairs, point.watched)
-                        work[place, pairs.start] = task
+                        run = point.planned, self.goal.observable, pairs, point.watched
+                        work[place, pairs.start] = trial, (*run, self.effort.overtime)
             if not work:
                 return
             yield from self._add(work, _SEEN + (_SETTLED - _SEEN) * number / (number + 2))
@@ -240,9 +268,9 @@ class _Rounds:
         return shares
 
     def _more_blocks(self, point: Point) -> list[range]:
-        scenario, done = point.scenario, point.meetings.pairs
-        end = min(2 * done, scenario.pairs, LANES * math.ceil(self.effort.pairs / LANES))
-        return [range(start, min(start + LANES, end)) for start in range(done, end, LANES)]
+        lot, done = self.effort.lot, len(point.trials)
+        most = min(2 * done, math.ceil(min(point.scenario.pairs, self.effort.pairs) / lot))
+        return [range(k * LANES, k * LANES + lot) for k in range(done, most)]
 
     def prove(self) -> Iterator[Sweep | None]:
         work: dict[Place, Task] = {
@@ -258,9 +286,9 @@ class _Rounds:
             yield self.sweep(_SETTLED + (1 - _SETTLED) * share) if finished else None
 
 
-def _block_work(scenario: Scenario) -> float:
-    """The simulation of one block, and what is worked out from its recorded path."""
+def _lot_work(scenario: Scenario, lot: int) -> float:
+    """The simulation of so many pairs, and what is worked out from its recorded path."""
     process = scenario.process
     recorded = len(process.times(0.0, scenario.duration, MARKS))
     per_pair = scenario.cost + recorded * (60 + 2 * scenario.dimension)
-    return LANES * per_pair + 4e5
+    return lot * per_pair + 4e5

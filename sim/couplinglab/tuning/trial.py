@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -22,14 +22,14 @@ from couplinglab.estimates.lagged import (
 )
 from couplinglab.estimates.meetings import Meetings
 from couplinglab.estimates.pilot import PILOT_LIMIT, Allowance
-from couplinglab.estimates.probe import unfilled_share
+from couplinglab.estimates.probe import TRAPPED, unfilled_share
 from couplinglab.potentials.rotation import with_rotation
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import certify
 from couplinglab.tuning.correlation import correlation_lengths
 
 MARKS = 384
-TALLIES = ("accepted", "proposed", "gradients", "bounces", "refreshments")
+TALLIES = ("accepted", "proposed", "divergent", "gradients", "bounces", "refreshments")
 # The effective samples of this many coordinates are counted: those that forget most slowly.
 WATCHED = 3
 _SLICES = 12
@@ -47,10 +47,15 @@ class Effort:
     # For sharpening, after every point has had its first block of pairs.
     total: float = 2e9
     pairs: float = 4096
+    # How many pairs of a block a trial runs, and for how many durations it waits for stragglers.
+    lot: int = LANES
+    overtime: float = OVERTIME
 
     def times(self, factor: float) -> Effort:
         per_pair = min(self.per_pair * factor, LIBRARY_BUDGET.per_pair)
-        return Effort(per_pair, self.per_pair_given, self.total * factor, self.pairs * factor)
+        return replace(
+            self, per_pair=per_pair, total=self.total * factor, pairs=self.pairs * factor
+        )
 
 
 def is_too_quick(correlation_time: float, spacing: float, step: float) -> bool:
@@ -62,27 +67,29 @@ def first_trial(scenario: Scenario, observable: str, objective: str, effort: Eff
     """Settle the lag, the duration and the coordinates to watch, and run the first block."""
     if objective == "mixing" or scenario.lag:
         planned = Allowance(effort.per_pair, effort.per_pair_given).plan(scenario)
-        result = trial(planned, observable, range(LANES))
+        result = trial(planned, observable, range(effort.lot), None, effort.overtime)
     else:
-        planned, result = _long_enough_to_sample(scenario, observable, objective, effort.per_pair)
+        planned, result = _long_enough_to_sample(scenario, observable, objective, effort)
     meetings, watched_for = Meetings.gathered([result]), planned.lag + planned.duration
     if objective == "mixing":
         watched_for = min(watched_for, max(2 * planned.lag, 6 * meetings.mixing_time.value))
     is_moot = meetings.diverged or (objective == "mixing" and meetings.met.mean() < 0.5)
-    unfilled = 0.0 if is_moot else unfilled_share(planned, watched_for)
+    unfilled = 0.0 if is_moot else unfilled_share(planned, watched_for / 5)
+    if unfilled > TRAPPED / 2:
+        unfilled = unfilled_share(planned, watched_for)
     return result | {"planned": np.array([planned.lag, planned.duration]), "unfilled": unfilled}
 
 
 def _long_enough_to_sample(
-    scenario: Scenario, observable: str, objective: str, limit: float
+    scenario: Scenario, observable: str, objective: str, effort: Effort
 ) -> tuple[Scenario, Arrays]:
     """Lengthen the run until X has forgotten its past many times over. Pairs need not meet."""
-    step, longest = scenario.process.step, longest_lag(scenario, limit)
+    step, longest = scenario.process.step, longest_lag(scenario, effort.per_pair)
     # No sampler forgets in less than a step, or than the time between two refreshments.
     lag = min(32 * step if step else _SETTLING * 2 / max(scenario.refresh_rate, 1e-9), longest)
     while True:
         planned = with_lag(scenario, float(f"{lag:.2g}"))
-        result = trial(planned, observable, range(LANES))
+        result = trial(planned, observable, range(effort.lot), None, effort.overtime)
         # The observable's own may be undefined, as that of a constant is.
         times = result["correlation_times"].mean(axis=0)
         slowest = np.fmax(times[0], times[1:].max()) if np.isfinite(times[1:]).all() else math.inf
@@ -95,12 +102,16 @@ def _long_enough_to_sample(
         if not is_too_quick(result["correlation_times"][:, 0].mean(), result["spacing"], step):
             break
         planned = planned.replace(duration=planned.duration / 4)
-        result = trial(planned, observable, range(LANES))
+        result = trial(planned, observable, range(effort.lot), None, effort.overtime)
     return planned, result
 
 
 def trial(
-    scenario: Scenario, observable: str, pairs: range, watched: tuple[int, ...] | None = None
+    scenario: Scenario,
+    observable: str,
+    pairs: range,
+    watched: tuple[int, ...] | None = None,
+    overtime: float = OVERTIME,
 ) -> Arrays:
     """Run lagged pairs. X has had a whole lag to settle, so its path stands for equilibrium.
 
@@ -128,7 +139,7 @@ def trial(
                 drift_squares += np.einsum("tpi,tpi->pi", gradient, gradient) / (4 * len(marks))
             counts = run.ensemble.outcome().tallies
             tallies.append([run.time * len(pairs), *(counts.get(name, 0) for name in TALLIES)])
-        run.wait_for_stragglers(OVERTIME * scenario.duration)
+        run.wait_for_stragglers(overtime * scenario.duration)
         # Flat inside its walls, U has nothing to forget.
         series[1] = series[2] if scenario.potential.has_walls else series[1]
         return asdict(run.meetings()) | {
