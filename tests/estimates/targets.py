@@ -68,6 +68,17 @@ HARD = {
     "a funnel, long steps": (mala(potential="funnel", step_size=1), "x", 0),
     "a deep funnel": (mala(potential="funnel", spread=3, step_size=0.3), "x", 0),
     "steep tails": (line("x^4/4", step_size=1.5), "x^2", 2 * math.gamma(0.75) / math.gamma(0.25)),
+    "centred schools, HMC": (
+        mala(CENTRED, sampler="hmc", dimension=10, step_size=0.4),
+        "x2",
+        MEAN_LOG_TAU,
+    ),
+    "a deep funnel, walking": (
+        mala(sampler="rwm", potential="funnel", spread=3, step_size=2),
+        "x",
+        0,
+    ),
+    "a high barrier, kinetic": (line(sampler="kinetic", barrier=9, step_size=0.05), "x", 0),
     "a wild observable": (line("x^2/2", step_size=1), "exp(4x)", math.exp(8)),
 }
 SOUND = {
@@ -75,6 +86,13 @@ SOUND = {
     "the well, a given lag": (mala(step_size=0.2, lag=10), "x", 0),
     "the well, Euler": (mala(sampler="euler", step_size=0.05), "x", 0),
     "the well, BPS": (mala(sampler="bps"), "x", 0),
+    "the well, kinetic": (mala(sampler="kinetic"), "x", 0),
+    "Laplace, walking": (mala("abs(x) + abs(y)", sampler="rwm", step_size=4), "x^2", 2),
+    "non-centred schools, HMC": (
+        mala(NON_CENTRED, sampler="hmc", dimension=10, step_size=0.4, leapfrog_steps=12),
+        "x2",
+        MEAN_LOG_TAU,
+    ),
     "banana": (mala(potential="banana", step_size=0.3), "y", 0),
     "non-centred schools": (mala(NON_CENTRED, dimension=10, step_size=1), "x2", MEAN_LOG_TAU),
     "Gaussian, d = 50": (mala(potential="gaussian", dimension=50, step_size=0.12), "x^2", 0.25),

@@ -20,10 +20,16 @@ def well(x):
 
 def transitions(h, adjusted):
     """One step on the default double well, as a matrix on GRID."""
-    energy, gradient = well(GRID)
-    logs = norm.logpdf(GRID, (GRID - h / 2 * gradient)[:, None], np.sqrt(h))
-    if adjusted:
-        logs = np.minimum(logs, logs.T + energy[:, None] - energy)
+    logs = norm.logpdf(GRID, (GRID - h / 2 * well(GRID)[1])[:, None], np.sqrt(h))
+    return metropolised(logs) if adjusted else _stochastic(logs)
+
+
+def metropolised(logs):
+    energy = well(GRID)[0]
+    return _stochastic(np.minimum(logs, logs.T + energy[:, None] - energy))
+
+
+def _stochastic(logs):
     matrix = np.exp(logs) * (GRID[1] - GRID[0])
     return matrix + np.diag(1 - matrix.sum(axis=1))
 
@@ -45,6 +51,10 @@ def cases(sampler, coupling):
     if sampler != "langevin":
         moments = [well_moments(x, 0.1, 10, sampler == "mala") for x in (-0.3, 1.0)]
         yield Case(base.replace(dimension=1, step_size=0.1, x0=-0.3, y0=1.0), np.array(moments))
+        # After an odd lag, one of the two streams has a spare normal and the other has none.
+        moments = [well_moments(-0.3, 0.1, steps, sampler == "mala") for steps in (5, 2)]
+        lagged = base.replace(dimension=1, step_size=0.1, x0=-0.3, lag=0.3, duration=0.2)
+        yield Case(lagged, np.array(moments))
 
     # An odd dimension, so that the spare normal is used.
     tilted = base.replace(dimension=3, potential="gaussian", stiffness=1.0, correlation=0.5)

@@ -16,6 +16,8 @@ COUNT, REFRESH_RATE, DURATION = 30_000, 1.5, 2.5
 
 def velocities(random, law, count, d):
     v = random.normal(size=(count, d))
+    if law == "signs":
+        return np.sign(v)
     if law != "gaussian":
         v /= np.linalg.norm(v, axis=1, keepdims=True)
     return v * random.random((count, 1)) ** (1 / d) if law == "ball" else v
@@ -87,3 +89,5 @@ def cases(sampler, coupling):
         yield case(base.replace(velocity=law))
     yield case(base.replace(velocity="sphere", dimension=2, lag=0.75))
     yield case(base.replace(lag=0.75))
+    for lag in (0, 0.75) if sampler == "zig-zag" else ():
+        yield case(base.replace(velocity="signs", lag=lag))

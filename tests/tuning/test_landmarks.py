@@ -41,6 +41,53 @@ def test_mala_samples_best_near_acceptance_0_574():
     assert [landmark.value for landmark in sweep.landmarks] == [0.574]
 
 
+def acceptance_at_the_peak(points, costs):
+    """The vertex of a parabola through the logarithms of the costs."""
+    curve = np.polyfit([point["acceptance"].value for point in points], np.log(costs), 2)
+    assert curve[0] > 0
+    return -curve[1] / (2 * curve[0])
+
+
+def test_the_random_walk_samples_best_near_acceptance_0_234():
+    scenario = GAUSSIAN.replace(sampler="rwm", dimension=100, pairs=512)
+    steps = [0.028, 0.04, 0.057, 0.075, 0.095]
+    sweep = tune(scenario, "step_size", steps, objective="ess", effort=8, rates=False)
+    costs = [sweep.goal.cost(point).value for point in sweep.points]
+    assert acceptance_at_the_peak(sweep.points, costs) == pytest.approx(0.234, abs=0.04)
+    assert [landmark.value for landmark in sweep.landmarks] == [0.234]
+    assert "evaluations of U" in sweep.recommendation.reason
+
+
+def test_hmc_moves_most_for_each_leapfrog_step_near_acceptance_0_651():
+    scenario = GAUSSIAN.replace(sampler="hmc", dimension=100, pairs=512)
+    # The landmark is for flights of one length, and counts accepted flights.
+    flights = [(4.5 / leaps, leaps) for leaps in (11, 9, 8, 7, 6)]
+    sweeps = (tune(scenario, None, [[e], [n]], rates=False) for e, n in flights)
+    points = [sweep.points[0] for sweep in sweeps]
+    costs = [point.value[1] / point["acceptance"].value for point in points]
+    assert acceptance_at_the_peak(points, costs) == pytest.approx(0.651, abs=0.04)
+
+
+def test_hmc_is_charged_every_gradient():
+    scenario = Scenario(sampler="hmc", pairs=256)
+    (point,) = tune(scenario, None, [[0.2], [9]], objective="mixing", rates=False).points
+    assert point["mixing_gradients"].value == 10 * point["mixing_steps"].value
+    assert point["mixing_time"].value == pytest.approx(2 * point["mixing_steps"].value)
+
+
+@pytest.mark.parametrize("friction", [0.3, 3])
+def test_the_bias_of_kinetic_langevin(friction):
+    scenario = GAUSSIAN.replace(sampler="kinetic", dimension=1, friction=friction, pairs=1024)
+    for point in tune(scenario, "step_size", [0.3, 1.0], rates=False).points:
+        assert covers(point["bias"], 1 / (1 - point.value**2 / 4) - 1)
+    # Off the Gaussians it is right to its leading order: against E x·U′ − 1, measured directly.
+    well = Scenario(sampler="kinetic", dimension=1, friction=friction, step_size=0.2, pairs=1024)
+    x = well.process.start(range(4096)).advance(np.arange(100, 400.0), 1).positions[:, 0]
+    excess = (x * well.potential.evaluate(x)[1]).mean() - 1
+    (point,) = tune(well, "step_size", [0.2], rates=False).points
+    assert covers(point["bias"], excess, slack=0.2)
+
+
 def test_bps_mixes_the_energy_best_near_refresh_rate_1_42():
     scenario = GAUSSIAN.replace(sampler="bps", velocity="sphere", dimension=30, lag=300, pairs=256)
     sweep = tune(scenario, "refresh_rate", [0.35, 1.42, 5.7], rates=False)

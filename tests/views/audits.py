@@ -6,11 +6,12 @@ check states a definition or a theorem, which no scenario can belie.
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from couplinglab import Scenario
-from couplinglab_app.charts.chart import Band, Line, Points
+from couplinglab_app.charts.chart import Band, Heat, Line, Points
 from couplinglab_app.views.base import Frame
 
 NUMBER = r"(−?(?:\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[−+]\d+)?|∞)%?)"
@@ -116,9 +117,22 @@ def _proof(p, well):
     return p.ladder("certified_rate", well)
 
 
-def _is_cheapest(p, cost):
-    sound = p.layers(0, kind=Points)[0]
-    return near(np.nanmin(sound.y), cost) and near(p.y(0, "recommended")[0], cost)
+def _is_cheapest(p, cost, within=1.0):
+    if heat := p.layers(0, kind=Heat):
+        cells = 10 ** heat[0].values.T.ravel()
+        sound = cells[np.isin(p["verdict"], ["recommended", "as good", "dearer"])]
+        chosen = cells[p["verdict"] == "recommended"]
+    else:
+        sound, chosen = p.layers(0, kind=Points)[0].y, p.y(0, "recommended")
+    return cost < 1.011 * within * np.nanmin(sound) and near(chosen[0], cost)
+
+
+def _tops_the_chart(p, cost):
+    first, gradients = p.frame.charts[0].rows[0], p.layers(0, "in gradients")[0]
+    named = (
+        first.label.split("\n")[0] == p.stat("recommended") and min(gradients.x) == gradients.x[0]
+    )
+    return named and near(p["gradients"][0], cost)
 
 
 def _first_below_a_quarter(p, time):
@@ -138,7 +152,10 @@ AUDITS = {
         "never meets; with the **maximal** coupling # of": lambda p, met: (
             p["reflection_unmet"].min() == 1 and near(1 - p["maximal_unmet"][-1], met)
         ),
-        "No pair has met": lambda p: p["maximal_unmet"][-1] == 1,
+        "With the **contractive** coupling # of": lambda p, met: near(
+            1 - p["contractive_unmet"][-1], met
+        ),
+        "No pair has met": lambda p: p.layers(1, kind=Line)[-1].y[-1] == 1,
         "the race stops early": lambda p: p["time"][-1] < p.scenario.duration,
         "makes the mean infinite": lambda p: any(np.isinf(x.y[-1]) for x in p.layers(0, "", Line)),
     },
@@ -340,7 +357,10 @@ AUDITS = {
         "X runs $L$ = # ahead": lambda p, lag: near(p.layers(1, "lag L")[0].at, lag),
         "below 1/4 after a time of #": _first_below_a_quarter,
         "remove the start's bias": lambda p: p.layers(2, "unbiased"),
-        "Euler's own": lambda p: p.scenario.sampler == "euler",
+        "the chain's own": lambda p: p.scenario.sampler in ("euler", "kinetic"),
+        "ahead (# ": lambda p, steps: near(
+            p.layers(1, "lag L")[0].at / p.scenario.process.step, steps
+        ),
         "**No mixing time": lambda p: p.stat("mixing_time") is None and not p.layers(0, "upper"),
         "# of # pairs blew up": lambda p, lost, pairs: (
             p.stat("pairs") == pairs and p.layers(1)[0].heights.sum() <= 1 - lost / pairs + 1e-9
@@ -358,10 +378,17 @@ AUDITS = {
     "tune": {
         "Use step_size = #:": lambda p, h: near(p.layers(0, "recommended")[0].x[0], h),
         "Use refresh_rate = #:": lambda p, rate: near(p.layers(0, "recommended")[0].x[0], rate),
-        "# gradient evaluations, the fewest": _is_cheapest,
-        "# gradient evaluations, within 10% of the fewest": lambda p, cost: (
-            near(p.y(0, "recommended")[0], cost) and cost < 1.11 * np.nanmin(p.y(0, kind=Points))
+        "Use step_size = # and": lambda p, h: near(p.layers(0, "recommended")[0].x[0], h),
+        "and leapfrog_steps = #:": lambda p, n: p.y(0, "recommended")[0] == n,
+        "and refresh_rate = #:": lambda p, rate: near(p.y(0, "recommended")[0], rate),
+        "# of flights diverge": lambda p, share: near(
+            p.rows("divergent", verdict="recommended")[0], share, 0.06
         ),
+        "# evaluations of U, the fewest": _is_cheapest,
+        "Acceptance 0.234": lambda p: p.layers(1, "0.234"),
+        "Acceptance 0.651": lambda p: p.layers(2, "0.651"),
+        "# gradient evaluations, the fewest": _is_cheapest,
+        "# gradient evaluations, within 10% of the fewest": partial(_is_cheapest, within=1.1),
         "bias is within # (here #)": lambda p, most, bias: (
             bias <= most and abs(p.stat("bias") - bias) < 1e-3
         ),
@@ -377,6 +404,18 @@ AUDITS = {
         "The bias is how far": lambda p: "bias" in p.frame.charts[1].title,
         "Click a point": lambda p: p.frame.charts[0].picks,
         **dict.fromkeys(["A view's work is limited", "does not bound its burn-in", "is stuck for"]),
+    },
+    "compare": {
+        "and U takes #": _tops_the_chart,
+        "would do as well": lambda p: p["verdict"][1] == "as good",
+        "Its equilibrium is off by #": lambda p, bias: near(p["bias"][0], bias, 0.03),
+        "The cheapest with no bias is": lambda p: np.isnan(p["bias"][1:]).any(),
+        ", at #": lambda p, cost: near(p["gradients"][np.isnan(p["bias"])][0], cost),
+        "is # times as fast": lambda p, ratio: near(p.layers(0, "in seconds")[0].x[0], ratio, 0.06),
+        "No sampler can be recommended": lambda p: not p.layers(0, kind=Points),
+        "A view's work is limited": lambda p: np.isnan(p["gradients"]).any(),
+        "Click a row": lambda p: p.frame.charts[0].rows[0].changes,
+        **dict.fromkeys(["is stuck for", "of flights diverge"]),
     },
 }
 

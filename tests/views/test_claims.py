@@ -14,7 +14,7 @@ from couplinglab.analysis.phase import phase_gradually
 from couplinglab.theory.weighted import EXAMPLE
 from couplinglab_app.charts.for_page import is_blank
 from couplinglab_app.page.payloads import describe_frame
-from couplinglab_app.views import dimension, phase, tune
+from couplinglab_app.views import compare, dimension, phase, tune
 from couplinglab_app.views.base import VIEWS
 from couplinglab_app.views.claims import Claim, say
 from tests.views.audits import AUDITS, Plots, faults
@@ -50,6 +50,7 @@ FLIGHTS = [
     {"sampler": "bps", "velocity": "sphere", "rate_cap": 40},
     {"sampler": "zig-zag", "potential": "gaussian", "dimension": 2, "correlation": 0.6},
     {"sampler": "random-bounce", "potential": "box", "dimension": 2, "refresh_rate": 8},
+    {"sampler": "zig-zag", "velocity": "signs"},
     *spread(
         4,
         sampler=["bps", "zig-zag"],
@@ -73,8 +74,15 @@ LAGGED = [
     {"potential": "quartic", "step_size": 0.3},
     {"coupling": "synchronous"},
 ]
+OTHERS = [{"sampler": "rwm"}, {"sampler": "hmc", "step_size": 0.5}, {"sampler": "kinetic"}]
+LAGGED += OTHERS
 CASES = {
-    "race": [(keys, {}) for keys in CHAINS],
+    "race": [(keys, {}) for keys in CHAINS + OTHERS],
+    "compare": [
+        ({"potential": "gaussian"}, {"bias_tolerance": 0.5}),
+        ({"potential": "box", "sampler": "bps"}, {}),
+        ({"formula": "-log(exp(-x^2/2) + exp(-(x - 400)^2/2))"}, {}),
+    ],
     "one-step": [(keys, {"show": show}) for keys in CHAINS[:5] for show in ("laws", "step-size")],
     "curvature": [(keys, {}) for keys in CHAINS]
     + [(keys, {"show": "step-size"}) for keys in (*CHAINS[2:4], {"potential": "ring"})]
@@ -117,9 +125,11 @@ def _less_work(monkeypatch):
     few = partial(phase_gradually, interactions=(0.001, 0.4, 3.0), work=1e7)
     monkeypatch.setattr(phase, "phase_gradually", few)
     monkeypatch.setattr(tune, "_EFFORT", replace(tune._EFFORT, total=3e7, pairs=256))
+    monkeypatch.setattr(compare, "_EFFORT", replace(compare._EFFORT, per_pair=3e4, pairs=32))
     # Sweeps made with less effort must not be kept for other tests.
     yield
     tune._finished.cache_clear()
+    compare._finished.cache_clear()
 
 
 def test_every_view_is_audited():

@@ -28,10 +28,11 @@ def describe(chart: Chart) -> dict[str, Any]:
     x_limits, y_limits = limits(chart)
     images = [_image(chart, layer) for layer in chart.layers if isinstance(layer, Heat)]
     targets = _targets(chart) if chart.picks else []
+    levels = [-at for at in range(len(chart.rows))]
     return {
         "title": chart.title,
         "x": _axis(chart.x_label, chart.log_x, x_limits),
-        "y": _axis(chart.y_label, chart.log_y, y_limits),
+        "y": _axis(chart.y_label, chart.log_y, y_limits) | ({"ticks": levels} if levels else {}),
         "square": chart.square,
         "shapes": images + [_compact(shape) for shape in shapes(chart)],
         "picks": chart.picks if targets else (),

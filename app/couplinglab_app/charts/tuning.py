@@ -256,7 +256,7 @@ def _heat(
         x, y = np.reshape(places, (-1, 2)).T
         layers.append(Points(x, y, name * bool(places), colour, hollow=hollow))
     return Chart(
-        *(title, *(key_label(sweep.scenario, axis.key) for axis in sweep.axes), layers),
+        *(title, key_label(sweep.scenario, across.key), key_label(sweep.scenario, up.key), layers),
         log_x=across.is_logarithmic,
         log_y=up.is_logarithmic,
         picks=(across.key, up.key),

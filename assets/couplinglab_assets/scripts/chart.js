@@ -75,6 +75,9 @@ function legendEntry(shape) {
   return el("li", {}, el(`i${kinds.join("")}`, { style: `color: var(--${shape.colour})` }), shape.label);
 }
 
+/** @param {Payload.Chart} chart */
+const isPickable = (chart) => chart.picks.length + chart.rows.length > 0;
+
 export class ChartView {
   /**
    * `onLayout` runs whenever the axes may have moved on the screen.
@@ -97,10 +100,10 @@ export class ChartView {
     this.el = el(".chart", {}, this.legend, this.area);
     this.area.addEventListener("pointermove", (event) => this.point(event));
     this.area.addEventListener("pointerleave", () => setText(this.readout, ""));
-    this.area.addEventListener(
-      "click",
-      (event) => this.view && this.chart.picks.length && onPick?.(this.nearest(event)),
-    );
+    this.area.addEventListener("click", (event) => {
+      const changes = this.view && isPickable(this.chart) ? this.nearest(event) : {};
+      if (Object.keys(changes).length) onPick?.(changes);
+    });
     this.restyle = () => this.chart && this.show(this.chart);
     look.watchers.add(this.restyle);
   }
@@ -117,9 +120,9 @@ export class ChartView {
     );
     if (legend !== this.shownLegend) this.legend.replaceChildren(...labelled.map(legendEntry));
     this.shownLegend = legend;
-    this.area.classList.toggle("pickable", chart.picks.length > 0);
+    this.area.classList.toggle("pickable", isPickable(chart));
     this.holder.setAttribute("role", "img");
-    this.holder.setAttribute("aria-label", `${chart.title}: ${chart.y.label} against ${chart.x.label}`);
+    this.holder.setAttribute("aria-label", `${chart.title}: ${chart.y.label || chart.rows.map((row) => row.label)} against ${chart.x.label}`);
   }
 
   /** @param {Payload.Chart} chart */
@@ -147,6 +150,7 @@ export class ChartView {
       this.ticks[name] = String(ticks);
       if (!this.frozen) this.plot[`${name}_range`].setv({ start: chart[name].limits[0], end: chart[name].limits[1] });
     }
+    this.axes.y.major_label_overrides = new Map(chart.rows.map((row, at) => [0 - at, row.label]));
     // Renderers are kept where the style is the same, since new ones are slow to build.
     const spare = this.renderers;
     this.renderers = chart.shapes.map((shape) => {
@@ -291,11 +295,12 @@ export class ChartView {
   }
 
   /**
-   * The scenario's keys with the values of the pickable point nearest to a click.
+   * The scenario's keys with the values of the pickable point or row nearest to a click.
    * @param {MouseEvent} event
    */
   nearest(event) {
     const at = this.within(event);
+    if (this.chart.rows.length) return this.chart.rows[-Math.round(this.toData(...at)[1])]?.changes ?? {};
     /** @type {(target: number[]) => number} */
     const distance = (target) => {
       const [left, top] = this.toScreen(target[0], target[1] ?? this.chart.y.limits[0]);

@@ -181,6 +181,8 @@ declare namespace Payload {
     shapes: Shape[];
     picks: string[];
     targets: number[][];
+    /** Names at y = 0, −1, −2, …, in place of numbers. */
+    rows: { label: string; changes: Changes }[];
   }
 
   interface Axis {

@@ -143,7 +143,7 @@ class Sampler(ABC):
     def __init_subclass__(cls) -> None:
         own = {name: key for name, key in vars(cls).items() if isinstance(key, Key)}
         for name, key in own.items():
-            key.name = name
+            key.name, key.label = name, getattr(key, "label", name.replace("_", " ").capitalize())
             delattr(cls, name)
         cls.settings = cls.settings | own
 
