@@ -122,7 +122,10 @@ export class ChartView {
     this.shownLegend = legend;
     this.area.classList.toggle("pickable", isPickable(chart));
     this.holder.setAttribute("role", "img");
-    this.holder.setAttribute("aria-label", `${chart.title}: ${chart.y.label || chart.rows.map((row) => row.label)} against ${chart.x.label}`);
+    this.holder.setAttribute(
+      "aria-label",
+      `${chart.title}: ${chart.y.label || chart.rows.map((row) => row.label)} against ${chart.x.label}`,
+    );
   }
 
   /** @param {Payload.Chart} chart */

@@ -7,7 +7,7 @@ import numpy as np
 from couplinglab.arrays import Floats
 
 # Correlations are summed until they are faint. A run in which none is even weak is too short.
-_FAINT, _WEAK = 0.04, 0.15
+_FAINT, _WEAK = 0.015, 0.15
 
 
 def correlation_lengths(series: Floats) -> Floats:
