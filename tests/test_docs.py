@@ -69,3 +69,24 @@ def test_every_key_is_documented():
     assert [
         key for key in (*Scenario.declared(), *Metric.declared()) if f"`{key}`" not in text
     ] == []
+
+
+ON_THE_PAGE = """
+from couplinglab.tuning.compare import entrants
+from couplinglab_app import view
+from couplinglab_app.views.controls import control_groups
+
+fields = {field["key"]: field for field in control_groups(barker)[0]["fields"]}
+assert fields["sampler"]["choices"]["barker"] == "Barker" and fields["skew"]["value"] == 0.8
+assert Scenario.from_link(barker.to_link()) == barker != barker.replace(skew=1)
+assert any(mark.kind == "cross" for mark in barker.process.film(0, 20.0, 8).marks)
+assert "X accepts" in barker.process.explain(0, 0.0).caption.replace("rejects", "accepts")
+assert view("race", barker).facts["maximal_met"] > 0.9
+assert "barker" in [entrant.sampler for entrant in entrants(barker)]
+"""
+
+
+def test_the_manuals_sampler_is_on_the_page_with_no_other_edit(tmp_path):
+    text = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    (sample,) = re.findall(r"## A new sampler.*?```python\n(.*?)```", text, re.S)
+    subprocess.run([sys.executable, "-c", sample + ON_THE_PAGE], check=True, cwd=tmp_path)

@@ -36,6 +36,18 @@ def test_an_option_redraws_its_view_and_stays_in_the_address(visit):
     assert tab.settle() and titles.all_text_contents() == after != before
 
 
+def test_a_row_of_compare_puts_its_sampler_on_the_stage(visit):
+    tab = visit("?view=compare&sampler=bps&potential=box&rate_cap=3")
+    rows = tab.read("view.cards[0].chart.chart.rows")
+    at = next(at for at, row in enumerate(rows) if row["label"].startswith("Zig-Zag"))
+    left, top = tab.read(f"view.cards[0].chart.toScreen(1, {-at})")
+    tab.page.locator(".charts .chart-area").click(position={"x": left, "y": top})
+    tab.page.wait_for_function("couplingLab.channels.state.link.includes('zig-zag')")
+    scenario = tab.settle().scenario
+    assert rows[at]["label"].endswith(f"= {scenario.refresh_rate:g}") and scenario.rate_cap > 1e9
+    assert tab.read("view.cards[0].chart.chart.rows") == rows
+
+
 def test_a_sweep_can_be_clicked_saved_and_stopped(visit):
     tab = visit("?view=tune&sampler=mala")
     assert "step_size" in tab.download("CSV").read_text(encoding="utf-8")

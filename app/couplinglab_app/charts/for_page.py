@@ -28,7 +28,7 @@ def describe(chart: Chart) -> dict[str, Any]:
     x_limits, y_limits = limits(chart)
     images = [_image(chart, layer) for layer in chart.layers if isinstance(layer, Heat)]
     targets = _targets(chart) if chart.picks else []
-    levels = [-at for at in range(len(chart.rows))]
+    levels = list(range(1 - len(chart.rows), 1))
     return {
         "title": chart.title,
         "x": _axis(chart.x_label, chart.log_x, x_limits),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -34,13 +35,17 @@ def sweep_charts(sweep: Sweep) -> list[Chart]:
         second = behaviour or "fitted_rate"
         title, label = _BEHAVIOUR.get(second, ("Fitted rate", "per unit time"))
         return [
-            _heat(sweep, _cost_title(sweep), "gradients", sweep.goal.cost, log=True),
+            _heat(sweep, _cost_title(sweep), "gradients", partial(_sound_cost, sweep), log=True),
             _heat(sweep, title, label, lambda point: point[second], log=second == "bias"),
             *_landmark_charts(sweep),
         ]
     second_chart = _behaviour(sweep, behaviour) if behaviour else _times(sweep)
     per = "time" if sweep.axes[0].key == "refresh_rate" else "gradient"
     return [_cost(sweep), second_chart, _samples(sweep, per), _rates(sweep)]
+
+
+def _sound_cost(sweep: Sweep, point: Point) -> Estimate:
+    return Estimate() if sweep.goal.flaw(point) else sweep.goal.cost(point)
 
 
 def _landmark_charts(sweep: Sweep) -> list[Chart]:

@@ -44,7 +44,9 @@ def _key_name(blank: str, label: str, doc: str) -> Any:
 
 class Options(Goal):
     over = _key_name("auto", "Sweep", "The numeric key to vary.")
-    against = _key_name("auto", "Against", "A second numeric key, for a heat map.")
+    against = _key_name(
+        "auto", "Against", "A second key, for a heat map. Some steps have a partner."
+    )
     low = _key_name("auto", "From", "The least value to try.")
     high = _key_name("auto", "To", "The greatest value to try.")
     show = choice({"advice": (), "details": ()}, label="Show", doc="Which measures are drawn.")
@@ -72,11 +74,11 @@ def _menus(scenario: Scenario) -> Menus:
         for key in numeric_keys(scenario)
         if key not in (usual, *of_the_run) and "metric." not in key
     }
-    second = scenario.process.tuned[1:]
-    automatic = f"{key_label(scenario, second[0])}, if the step is swept" if second else "nothing"
+    has_two = len(scenario.process.tuned) > 1
+    against = {"auto": "its partner", "none": "nothing"} if has_two else {"auto": "nothing"}
     menus = {
         "over": {"auto": key_label(scenario, usual), **others},
-        "against": {"auto": automatic, **({"none": "nothing"} if second else {}), **others},
+        "against": against | others,
         "objective": _OBJECTIVES,
     }
     return menus if scenario.process.biased else {**menus, "bias_tolerance": {}}

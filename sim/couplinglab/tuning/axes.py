@@ -36,7 +36,8 @@ class Axis:
 
     @property
     def is_logarithmic(self) -> bool:
-        return self.values[0] > 0 and self.values[-1] >= 8 * self.values[0]
+        least = 4.1 if self.is_tuned else 8
+        return self.values[0] > 0 and self.values[-1] >= least * self.values[0]
 
     def ends_at(self, value: float) -> bool:
         """Whether `value` is the first or the last, though the key could go further."""
@@ -145,7 +146,7 @@ def _axis(
         high = max(usual[1], low * beyond) if high is None else high
     if low > high:
         raise InputError(f"The range of {name} runs from {low:g} down to {high:g}. Swap its ends.")
-    spread = np.geomspace if low > 0 and high >= 8 * low else np.linspace
+    spread = np.geomspace if low > 0 and (is_tuned or high >= 8 * low) else np.linspace
     possible = []
     for value in _tidy(spread(low, high, count), key):
         with suppress(InputError):

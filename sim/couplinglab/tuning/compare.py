@@ -140,7 +140,9 @@ class _Stopwatch:
     """The processor time of one chain, in a block of uncoupled ones, for each evaluation."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._process = process = scenario.replace(coupling="independent", lag=0.0).process
+        couplings = scenario.process.couplings
+        uncoupled = "independent" if "independent" in couplings else couplings[-1]
+        self._process = process = scenario.replace(coupling=uncoupled, lag=0.0).process
         self._ensemble, self._time, self._count = process.start(range(process.block)), 0.0, 0.0
         span = scenario.duration * _LAP_WORK / (process.cost(scenario.duration) * process.block)
         self._span = process.step * max(round(span / process.step), 16) if process.step else span

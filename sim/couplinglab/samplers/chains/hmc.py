@@ -5,6 +5,7 @@ MALA with h = ε², lets it meet (Heng and Jacob, 2019).
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 from couplinglab.arrays import Floats
@@ -129,7 +130,7 @@ class Hmc(Hamiltonian):
 
     name, title, menu_order = "hmc", "HMC", 34
     aliases = ("hamiltonian", "hamiltonian-monte-carlo", "hybrid-monte-carlo")
-    update_tex = r"L\text{ leapfrog steps, then one; each if accepted}"
+    update_tex = r"\dot x=v,\ \dot v=-\nabla U(x)"
     adjusted, step_name = True, "iteration"
     tuned = ("step_size", "leapfrog_steps")
     landmarks = (
@@ -171,7 +172,8 @@ class Hmc(Hamiltonian):
     def describe(self, step: Anatomy) -> tuple[list[Mark], str]:
         marks = []
         for role, (flight, last) in zip(step.roles, step.attempts, strict=False):
-            marks += flight.lines(role, _MOST_LEGS) + last.lines(role, 1, "arrow")
+            marks += flight.lines(role, _MOST_LEGS)
+            marks += [replace(leg, kind="arrow") for leg in last.lines(role, 1)]
         (of_flight, flown), (of_last, stepped) = step.verdicts(0), step.verdicts(1)
         if step.was_together:
             words = f"the pair has met, and flies as one (dashed). {flown} Then one step. {stepped}"

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
-from typing import Literal
 
 import numpy as np
 
@@ -22,15 +21,14 @@ class Attempt:
     way: Floats
     fate: Fate
 
-    def lines(
-        self, role: Role, most: int, kind: Literal["dashed", "arrow"] = "dashed"
-    ) -> list[Mark]:
-        """At most so many legs. A divergent flight is followed until it is far off."""
+    def lines(self, role: Role, most: int, reach: float = 1e6) -> list[Mark]:
+        """At most so many dashed legs, as far as the first point that is `reach` from the start."""
         with np.errstate(invalid="ignore"):
-            near = abs(self.way - self.way[0]).max(axis=1) < 1e3 * (1 + abs(self.way[0]).max())
-        way = self.way[np.logical_and.accumulate(near)]
+            is_near = abs(self.way - self.way[0]).max(axis=1) < reach
+        way = self.way[: np.logical_and.accumulate(is_near).sum() + 1]
+        way = way[abs(way).max(axis=1) < 1e9]
         way = way[np.linspace(0, len(way) - 1, min(len(way), most + 1)).round().astype(int)]
-        return [Mark(kind, role, tuple(a), tuple(b)) for a, b in pairwise(way.tolist())]
+        return [Mark("dashed", role, tuple(a), tuple(b)) for a, b in pairwise(way.tolist())]
 
     def refusal(self, text: str = "") -> list[Mark]:
         if self.fate == Fate.DIVERGED:
@@ -49,7 +47,10 @@ def attempts(trace: Trace, side: int, start: Floats) -> Iterator[Attempt]:
 
 
 def _refusals(film: Film, trace: Trace, side: int, tick: float) -> Iterator[Mark]:
+    """A refused flight grows leg by leg, until it leaves the crowd far behind."""
     end, linger = 0.0, max(float(film.times[-1]) / 60, 2 * tick)
+    crowd = film.cloud[np.isfinite(film.cloud).all(axis=-1)]
+    reach = np.ptp(crowd, axis=0).max(initial=0) / 2 if len(crowd) else 0.0
     for attempt in attempts(trace, side, film.path[0, side]):
         start, end = end, end + tick * (len(attempt.way) - 1)
         is_one = start >= film.met_at - tick / 2
@@ -57,8 +58,11 @@ def _refusals(film: Film, trace: Trace, side: int, tick: float) -> Iterator[Mark
             return
         if attempt.fate != Fate.ACCEPTED:
             role: Role = "together" if is_one else "y" if side else "x"
-            for mark in attempt.lines(role, _MOST_LEGS) + attempt.refusal():
-                yield replace(mark, start=start, end=end + linger)
+            legs = attempt.lines(role, _MOST_LEGS, reach or math.inf)
+            pace = (end - start) / min(len(attempt.way) - 1, _MOST_LEGS)
+            for count, mark in enumerate(legs + attempt.refusal()):
+                shown = min(start + count * pace, end - pace)
+                yield replace(mark, start=shown, end=end + linger)
 
 
 def with_refusals(film: Film, trace: Trace, tick: float) -> Film:
