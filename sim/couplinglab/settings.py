@@ -104,13 +104,14 @@ def is_list(value: Any) -> bool:
     return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
-def spellings_of(keys: Mapping[str, Key]) -> dict[str, str]:
+def spellings_of(keys: Mapping[str, Any]) -> dict[str, str]:
     """The name of the key that each plain spelling stands for."""
-    return {plain(word): name for name, key in keys.items() for word in (name, *key.aliases)}
+    others = {name: key.aliases if isinstance(key, Key) else () for name, key in keys.items()}
+    return {plain(word): name for name in keys for word in (name, *others[name])}
 
 
 def match_keys(
-    values: Mapping[str, Any], known: Mapping[str, Key], prefix: str = ""
+    values: Mapping[str, Any], known: Mapping[str, Any], prefix: str = ""
 ) -> dict[str, Any]:
     """`values` under the right spelling of each key."""
     if values.keys() <= known.keys():

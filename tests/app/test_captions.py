@@ -6,8 +6,8 @@ import pytest
 from couplinglab import Scenario, decay, simulate, simulate_gradually
 from couplinglab_app.charts import stage
 from couplinglab_app.charts.decay import decay_chart
+from couplinglab_app.charts.decay_card import describe_decay
 from couplinglab_app.charts.pins import pin_labels, pinned
-from couplinglab_app.page.payloads import describe_decay
 from couplinglab_app.words.wording import differences
 
 QUICK = Scenario(pairs=128, duration=2)

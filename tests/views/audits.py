@@ -359,7 +359,7 @@ AUDITS = {
         "remove the start's bias": lambda p: p.layers(2, "unbiased"),
         "the chain's own": lambda p: p.scenario.sampler in ("euler", "kinetic"),
         "ahead (# ": lambda p, steps: near(
-            p.layers(1, "lag L")[0].at / p.scenario.process.step, steps
+            p.layers(1, "lag L")[0].at, steps * p.scenario.process.step
         ),
         "**No mixing time": lambda p: p.stat("mixing_time") is None and not p.layers(0, "upper"),
         "# of # pairs blew up": lambda p, lost, pairs: (
@@ -401,7 +401,7 @@ AUDITS = {
         "pairs never meet": lambda p: p.scenario.coupling == "synchronous",
         "Acceptance 0.574": lambda p: p.layers(1, "0.574"),
         "Refresh rate 1.424": lambda p: p.layers(2, "1.424"),
-        "The bias is how far": lambda p: "bias" in p.frame.charts[1].title,
+        "The bias is how far": lambda p: "Bias" in p.frame.charts[1].title,
         "Click a point": lambda p: p.frame.charts[0].picks,
         **dict.fromkeys(["A view's work is limited", "does not bound its burn-in", "is stuck for"]),
     },
@@ -413,6 +413,7 @@ AUDITS = {
         ", at #": lambda p, cost: near(p["gradients"][np.isnan(p["bias"])][0], cost),
         "is # times as fast": lambda p, ratio: near(p.layers(0, "in seconds")[0].x[0], ratio, 0.06),
         "No sampler can be recommended": lambda p: not p.layers(0, kind=Points),
+        "missed a basin": lambda p: "trapped" in p["verdict"],
         "A view's work is limited": lambda p: np.isnan(p["gradients"]).any(),
         "Click a row": lambda p: p.frame.charts[0].rows[0].changes,
         **dict.fromkeys(["is stuck for", "of flights diverge"]),

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import couplinglab_assets as assets
 from couplinglab_app.charts import stage
+from couplinglab_app.charts.decay_card import describe_decay
 from couplinglab_app.charts.wire import pack
 from couplinglab_app.exports.subject import Subject
-from couplinglab_app.page.payloads import describe_decay
 from couplinglab_app.words import wording
 
 _FEATURED_PAIRS = 4

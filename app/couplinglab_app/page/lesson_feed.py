@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from couplinglab import InputError
 from couplinglab_app.charts.wire import pack
 from couplinglab_app.lessons.course import PARTS, Step, Words
-from couplinglab_app.lessons.facts import Facts, facts_gradually, lab_facts, view_facts
+from couplinglab_app.lessons.facts import Facts, facts_gradually
 from couplinglab_app.lessons.faults import step_faults
 from couplinglab_app.lessons.words import filled, holds, words_for
 from couplinglab_app.page import payloads
@@ -70,8 +70,7 @@ class LessonFeed(Feed):
         """The facts that are known so far, and whether they are final."""
         result, frame = self.store.decay, self._frame_for(seen)
         current = result is not None and result.certificate.scenario == seen.scenario
-        facts = lab_facts(result) if current else {}
-        facts |= view_facts(frame, seen.options.table()) if frame else {}
+        facts = payloads.card_facts(result if current else None, frame, seen.options)
         is_drawn = not seen.view or (frame is not None and frame.progress == 1)
         return facts, current and result.recording.progress == 1 and is_drawn
 

@@ -10,12 +10,12 @@ from couplinglab.settings import Settings
 from couplinglab.theory.handles import starting_handles
 from couplinglab_app.charts import stage
 from couplinglab_app.charts.chart import Chart
-from couplinglab_app.charts.decay import decay_chart
+from couplinglab_app.charts.decay_card import describe_decay
 from couplinglab_app.charts.for_page import describe, is_blank
 from couplinglab_app.charts.metric import metric_charts
-from couplinglab_app.charts.pins import Pin, pin_labels
+from couplinglab_app.charts.pins import Pin
 from couplinglab_app.charts.wire import fingerprint, pack
-from couplinglab_app.lessons.facts import share_of_best
+from couplinglab_app.lessons.facts import lab_facts, share_of_best, view_facts
 from couplinglab_app.views.base import VIEWS, Frame
 from couplinglab_app.words import wording
 from couplinglab_app.words.markup import shown, to_html
@@ -58,24 +58,10 @@ def proofs(scenario: Scenario) -> Iterator[tuple[Certificate, str] | None]:
     yield certificate, pack(described)
 
 
-def describe_decay(result: Decay, pins: Sequence[Pin] = ()) -> dict[str, Any]:
-    recording, scenario = result.recording, result.recording.scenario
-    remedy = wording.remedy(scenario.simulated) if recording.diverged else {}
-    labels = pin_labels(pins, result.certificate.scenario)
-    of_all = f" of {scenario.pairs:,}" * (recording.progress < 1)
-    return {
-        "scenario": fingerprint(result.certificate.scenario),
-        "run": fingerprint(scenario.simulated),
-        "chart": describe(decay_chart(result, pins)),
-        "count": f"{recording.pairs:,}{of_all} pair{'s' * (scenario.pairs > 1)}",
-        "progress": recording.progress,
-        "pins": [
-            {"label": text, "colour": pin.colour} for text, pin in zip(labels, pins, strict=True)
-        ],
-        "shares": wording.tally(recording),
-        "blow_up": wording.blow_up_phrase(result),
-        "remedy": {"label": wording.remedy_phrase(remedy), "changes": remedy} if remedy else None,
-    }
+def card_facts(result: Decay | None, frame: Frame | None, options: Settings) -> dict[str, Any]:
+    """What a lesson's card can quote so far."""
+    facts = lab_facts(result) if result else {}
+    return facts | (view_facts(frame, options.table()) if frame else {})
 
 
 def decays(

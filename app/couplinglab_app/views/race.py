@@ -15,11 +15,11 @@ from couplinglab_app.words.wording import meeting_phrase
 # Each coupling's short name, colour and dash. Curves often coincide, and the dashes show both.
 STYLES: dict[str, tuple[str, Colour, Dash]] = {
     "reflection-maximal": ("maximal", "a", "solid"),
-    "contractive": ("contractive", "a", "solid"),
     "reflection": ("reflection", "d", "dashed"),
     "synchronous": ("synchronous", "c", "dotted"),
     "independent": ("independent", "neutral", "solid"),
 }
+_RACED = STYLES | {"contractive": ("contractive", "a", "solid")}
 _TEXT = (
     "X takes the same path under every coupling, and only Y's noise differs.",
     (
@@ -72,7 +72,7 @@ def _draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
     }
     labels, table = {}, {"time": winner.time}
     for entrant in entrants:
-        name, result = STYLES[entrant.coupling][0], entrant.decay
+        name, result = _RACED[entrant.coupling][0], entrant.decay
         facts[f"{name}_distance"] = float(result.mean_rho[-1])
         facts[f"{name}_met"] = 1 - float(result.recording.unmet[-1])
         facts[f"{name}_rate"] = result.fit.rate if result.fit else None
@@ -88,7 +88,7 @@ def _decay(entrants: list[Entrant]) -> list[Chart]:
     unmet: list[Layer] = []
     gaps: list[Layer] = []
     for entrant in entrants:
-        (name, colour, dash), result = STYLES[entrant.coupling], entrant.decay
+        (name, colour, dash), result = _RACED[entrant.coupling], entrant.decay
         time, share = result.time, result.recording.unmet
         means += [
             Band(time, *result.band, "", colour),
@@ -119,7 +119,7 @@ def _decay(entrants: list[Entrant]) -> list[Chart]:
 
 
 def _meeting_times(entrant: Entrant) -> Chart:
-    recording, (name, colour, _) = entrant.decay.recording, STYLES[entrant.coupling]
+    recording, (name, colour, _) = entrant.decay.recording, _RACED[entrant.coupling]
     run, times = recording.scenario, np.sort(recording.meeting_times)
     last = times[np.isfinite(times)].max(initial=0.0) or run.duration
     # Meetings happen at steps, so each bar ends on one.
@@ -150,7 +150,7 @@ def _paths(entrants: list[Entrant]) -> list[Chart]:
         ]
         if not apart.all():
             layers += [Line(time, np.where(apart, np.nan, x), "met", "together", thin=True)]
-        title = f"{STYLES[entrant.coupling][0].capitalize()}, pair {entrant.pair + 1}"
+        title = f"{_RACED[entrant.coupling][0].capitalize()}, pair {entrant.pair + 1}"
         charts.append(Chart(title, "time", "first coordinate", layers, y_limits=limits))
     return charts
 
