@@ -30,8 +30,13 @@ test-library:
 	$(OTHER)/bin/couplinglab compile
 	OPENBLAS_NUM_THREADS=1 $(OTHER)/bin/pytest -n 2 --dist loadfile --ignore tests/browser --ignore tests/test_docs.py
 
-benchmark: .venv/installed-benchmark
+benchmark: .venv/installed-benchmark .venv-pdmp
 	$(BIN)/python -m benchmarks
+
+# This peer holds JAX at an old version.
+.venv-pdmp:
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet pdmp-jax==0.1.1
 
 node_modules/installed: package.json
 	npm install --no-package-lock --no-audit --no-fund

@@ -6,7 +6,7 @@ import sys
 
 from benchmarks.rows import Row
 
-USUAL = ("langevin", "formulas", "velocity_jump", "mean_field", "tuning", "memory")
+USUAL = ("langevin", "chains", "formulas", "velocity_jump", "mean_field", "tuning", "memory")
 USUAL += ("checks", "advice", "commands", "endings", "page", "room", "hogs", "sizes")
 
 

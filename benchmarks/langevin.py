@@ -1,9 +1,5 @@
 """Euler and MALA beside their peers and their random numbers on one core, and on two cores."""
 
-import json
-import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
@@ -12,7 +8,7 @@ import numba
 import numpy as np
 
 from benchmarks.langevin_peers import PEERS
-from benchmarks.rows import Row, best_seconds
+from benchmarks.rows import Row, best_seconds, from_one_core, on_one_core, raced
 from couplinglab import Scenario, simulate
 from couplinglab.compiled.jit import FLAGS, LANES, aligned_zeros
 from couplinglab.compiled.streams import fill_exponentials, fill_normals, seeded_streams
@@ -36,7 +32,7 @@ def _draw_only(streams, rows, d, exponentials, steps):
             fill_exponentials(streams, rows)
 
 
-def _on_one_core(sampler: str, d: int) -> dict[str, float]:
+def _speeds(sampler: str, d: int) -> dict[str, float]:
     """Million pair-steps a second."""
     scenario, adjusted, fewer = scenario_of(sampler, d), sampler == "mala", PAIRS[d] // 8
     ours = simulate(scenario, threads=1).mean_distance[20]
@@ -53,21 +49,9 @@ def _on_one_core(sampler: str, d: int) -> dict[str, float]:
 
 
 def rows() -> Iterator[Row]:
-    # JAX would spread over every core, so the race is run in a process that has one.
-    command = [sys.executable, "-m", "benchmarks.langevin"]
-    for (sampler, d), speeds in zip(
-        CASES, json.loads(subprocess.check_output(command)), strict=True
-    ):
-        ours, noise = speeds.pop("ours"), speeds.pop("noise")
-        fastest = max(speeds, key=speeds.get)
-        others = ", ".join(
-            f"{name} {speed:.3g}" for name, speed in speeds.items() if name != fastest
-        )
-        detail = f"{others}; random numbers alone take {ours / noise:.0%} of our time"
-        what = f"{sampler}, d = {d}, one core"
-        yield Row(
-            what, ours, "million pair-steps/s", fastest, speeds[fastest], at_least=3, detail=detail
-        )
+    for (sampler, d), speeds in zip(CASES, from_one_core(__name__), strict=True):
+        noise = f"random numbers alone take {speeds['ours'] / speeds.pop('noise'):.0%} of our time"
+        yield raced(f"{sampler}, d = {d}, one core", speeds, noise)
     gains = {}
     for case in CASES:
         one, two = (
@@ -79,5 +63,4 @@ def rows() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    print(json.dumps([_on_one_core(*case) for case in CASES]))
+    on_one_core(_speeds, CASES)

@@ -12,7 +12,7 @@ import numpy as np
 BARRIER, STIFFNESS, RECORDS = 2.0, 4.0, 200
 
 
-def _starts(d: int) -> np.ndarray:
+def starts(d: int) -> np.ndarray:
     points = np.zeros((2, d))
     points[:, :2] = np.array([[-1.0, 0.6], [1.0, -0.4]])[:, :d]
     return points
@@ -34,7 +34,7 @@ def with_numpy(d: int, pairs: int, steps: int, h: float, adjusted: bool) -> np.n
     tile, every = max(8192 // d, 128), steps // RECORDS
     for first in range(0, pairs, tile):
         count = min(tile, pairs - first)
-        x = np.repeat(_starts(d)[:, :, None], count, axis=2)
+        x = np.repeat(starts(d)[:, :, None], count, axis=2)
         energy, gradient = _numpy_forces(x, adjusted)
         for step in range(steps):
             new = x - h / 2 * gradient
@@ -60,7 +60,7 @@ def with_numpy(d: int, pairs: int, steps: int, h: float, adjusted: bool) -> np.n
 
 
 @numba.njit(inline="always", error_model="numpy")
-def _scalar_forces(x: np.ndarray, gradient: np.ndarray, chain: int) -> float:
+def scalar_forces(x: np.ndarray, gradient: np.ndarray, chain: int) -> float:
     well = x[chain, 0] ** 2 - 1
     gradient[chain, 0], energy = 4 * BARRIER * x[chain, 0] * well, BARRIER * well * well
     for i in range(1, x.shape[1]):
@@ -79,7 +79,7 @@ def _scalar_loop(
     for _ in range(pairs):
         x[:] = start
         for chain in range(2):
-            energy[chain] = _scalar_forces(x, gradient, chain)
+            energy[chain] = scalar_forces(x, gradient, chain)
         for record in range(RECORDS):
             for _ in range(every):
                 square = along = 0.0
@@ -96,7 +96,7 @@ def _scalar_loop(
                     new[1, i] = new[0, i] - scale * gap[i]
                 allowance = random.standard_exponential() if adjusted else 0.0
                 for chain in range(2):
-                    new_energy = _scalar_forces(new, new_gradient, chain)
+                    new_energy = scalar_forces(new, new_gradient, chain)
                     gain = allowance + energy[chain] - new_energy
                     for i in range(d if adjusted else 0):
                         old, now = gradient[chain, i], new_gradient[chain, i]
@@ -117,7 +117,7 @@ def _scalar_loop(
 def with_scalar_numba(d: int, pairs: int, steps: int, h: float, adjusted: bool) -> np.ndarray:
     """One pair at a time in a compiled loop that allocates nothing."""
     random = np.random.Generator(np.random.SFC64(1))
-    return _scalar_loop(random, _starts(d), pairs, steps, h, adjusted)
+    return _scalar_loop(random, starts(d), pairs, steps, h, adjusted)
 
 
 def _jax_run(d: int, pairs: int, steps: int, h: float, adjusted: bool, key: object) -> object:
@@ -154,7 +154,7 @@ def _jax_run(d: int, pairs: int, steps: int, h: float, adjusted: bool, key: obje
         state, _ = jax.lax.scan(step, state, (noise, waits))
         return state, jnp.linalg.norm(state[0][0] - state[0][1], axis=0).mean()
 
-    x = jnp.repeat(_starts(d)[:, :, None], pairs, axis=2)
+    x = jnp.repeat(starts(d)[:, :, None], pairs, axis=2)
     return jax.lax.scan(record, (x, *forces(x)), jax.random.split(key, RECORDS))[1]
 
 

@@ -13,6 +13,9 @@ PLAYING = {
     "the default": "",
     "one dimension": "?dimension=1",
     "BPS": "?sampler=bps",
+    "HMC": "?sampler=hmc&step_size=0.4",
+    "the random walk": "?sampler=rwm&duration=60",
+    "kinetic Langevin": "?sampler=kinetic",
     "1,000 particles": "?sampler=mean-field&particles=1000",
 }
 
@@ -40,7 +43,7 @@ def rows() -> Iterator[Row]:
             rate = tab.open(server.address + query).page.evaluate("probes.framesPerSecond(4)")
             yield Row(f"Playing {what}", rate, "frames/s", at_least=55)
         notches = list(range(83, 140, 6))
-        for sampler in ("mala", "bps", "euler"):
+        for sampler in ("mala", "random-walk", "hmc", "kinetic", "bps", "euler"):
             tab.open(f"{server.address}?sampler={sampler}")
             moving, whole = _responses(tab, "Barrier B slider", notches, "input")
             yield _typical(f"Slider to first new frame, {sampler}", list(moving), 200)
@@ -59,9 +62,15 @@ def rows() -> Iterator[Row]:
         tab.open(f"{server.address}?formula=x^2")
         moving, _ = _responses(tab, "U(x) =", list(NEW_TEXTS), "change")
         yield _typical("Enter on a new formula to moving picture", list(moving), 500)
-        for sampler in ("euler", "mala", "bps"):
+        for seed in (5, 6):
+            tab.open(f"{server.address}?seed={seed}")
+            first, _, whole, rate = tab.page.evaluate("probes.sweep('compare')")
+            detail = f"first results {first:.2g} s, {rate:.0f} frames/s"
+            which = "a server's first" if seed == 5 else "a later one"
+            yield Row(f"Compare tab to its end, {which}", whole, "s", at_most=10, detail=detail)
+        for sampler in ("euler", "mala", "random-walk", "hmc", "kinetic", "bps"):
             tab.open(f"{server.address}?sampler={sampler}&seed=5")
-            first, advice, whole, rate = tab.page.evaluate("probes.sweep()")
+            first, advice, whole, rate = tab.page.evaluate("probes.sweep('tune')")
             detail = f"first points {first:.2g} s, all measures {whole:.2g} s, {rate:.0f} frames/s"
             yield Row(
                 f"Tune tab to recommendation, {sampler}", advice, "s", at_most=3, detail=detail

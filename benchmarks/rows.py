@@ -1,7 +1,11 @@
 """One line of the performance table. A benchmark is a module here whose `rows()` yields them."""
 
+import json
+import os
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 
@@ -26,6 +30,24 @@ class Row:
     def missed(self) -> bool:
         too_low = self.at_least is not None and self.score < self.at_least
         return bool(too_low or (self.at_most is not None and self.score > self.at_most))
+
+
+def raced(what: str, speeds: dict[str, float], note: str = "") -> Row:
+    """Our speed, under "ours", beside the fastest of the others."""
+    ours, fastest = speeds.pop("ours"), max(speeds, key=speeds.get)
+    others = ", ".join(f"{name} {speed:.3g}" for name, speed in speeds.items() if name != fastest)
+    detail = "; ".join(filter(None, (others, note)))
+    return Row(what, ours, "million pair-steps/s", fastest, speeds[fastest], 3, detail=detail)
+
+
+def from_one_core(module: str) -> list[dict[str, float]]:
+    """JAX would spread over every core, so a race is run in a process that has one."""
+    return json.loads(subprocess.check_output([sys.executable, "-m", module]))
+
+
+def on_one_core(race: Callable[..., dict[str, float]], cases: Iterable[tuple]) -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    print(json.dumps([race(*case) for case in cases]))
 
 
 def seconds(work: Callable[[], object]) -> float:

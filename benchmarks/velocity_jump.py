@@ -5,10 +5,8 @@ velocities and refresh rate 1, and without their compile time. Our pairs are ind
 every event counted is simulated.
 """
 
-import json
 import os
 import subprocess
-import sys
 from collections.abc import Iterator
 from itertools import product
 
@@ -25,7 +23,7 @@ CHECKED = [
     {"formula": TYPED},
     {"formula": "norm(x)^1.5 + abs(x - y) + log(1 + exp(3x)) + tanh(4y) + atan(x y)"},
 ]
-CHECKED_EVENTS, PEER_EVENTS = 10**8, 30_000
+CHECKED_EVENTS = 10**8
 # XLA's older CPU runtime runs the peer's loops about ten times as fast as its default one.
 PEER_FLAGS = "--xla_cpu_use_thunk_runtime=false --xla_cpu_multi_thread_eigen=false"
 
@@ -44,20 +42,9 @@ def our_speed(potential: dict, d: int) -> float:
 
 
 def peer_speed(name: str, d: int) -> float:
-    import jax
-    import jax.numpy as jnp
-    from pdmp_jax import BouncyParticle
-
-    def energy(x):
-        if name == "quartic":
-            return 2 * (x[0] ** 2 - 1) ** 2 + 2 * jnp.sum(x[1:] ** 2)
-        return x[0] ** 4 / 4 + (x[1] - x[0]) ** 2 / 2 + jnp.cos(2 * x[0]) + 2 * jnp.sum(x[2:] ** 2)
-
-    sampler = BouncyParticle(d, jax.grad(energy), refresh_rate=1.0)
-    # Only the times are kept, so that the peer does not pay for storing its path.
-    run = jax.jit(lambda x, v: sampler.sample_skeleton(PEER_EVENTS, x, v, 1, verbose=False).t)
-    start = jnp.full(d, 0.3)
-    return PEER_EVENTS / best_seconds(lambda: run(start, start).block_until_ready(), repeats=2)
+    command = [".venv-pdmp/bin/python", "-m", "benchmarks.pdmp_peer", name, str(d)]
+    flags = {"XLA_FLAGS": PEER_FLAGS, "JAX_ENABLE_X64": "1"}
+    return float(subprocess.check_output(command, env=os.environ | flags))
 
 
 def checked_events() -> int:
@@ -78,19 +65,9 @@ def checked_events() -> int:
 
 
 def rows() -> Iterator[Row]:
-    # XLA reads its flags once, so the peer gets a process of its own.
-    peer = subprocess.run(
-        [sys.executable, "-m", "benchmarks.velocity_jump"],
-        env=os.environ | {"XLA_FLAGS": PEER_FLAGS, "JAX_ENABLE_X64": "1"},
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    for (name, d), theirs in zip(product(RACED, DIMENSIONS), json.loads(peer.stdout), strict=True):
+    for name, d in product(RACED, DIMENSIONS):
+        theirs = peer_speed(name, d)
         what, ours = f"BPS on {name}, d = {d}", our_speed(RACED[name], d)
         yield Row(what, ours / 1e6, "million events/s", "pdmp_jax", theirs / 1e6, at_least=10)
     checked = checked_events() / 1e6
     yield Row("Events with no bound violated", checked, "million", at_least=CHECKED_EVENTS / 1e6)
-
-
-if __name__ == "__main__":
-    print(json.dumps([peer_speed(name, d) for name, d in product(RACED, DIMENSIONS)]))

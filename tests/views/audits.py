@@ -410,7 +410,7 @@ AUDITS = {
         "would do as well": lambda p: p["verdict"][1] == "as good",
         "Its equilibrium is off by #": lambda p, bias: near(p["bias"][0], bias, 0.03),
         "The cheapest with no bias is": lambda p: np.isnan(p["bias"][1:]).any(),
-        ", at #": lambda p, cost: near(p["gradients"][np.isnan(p["bias"])][0], cost),
+        ", at #.": lambda p, cost: near(p["gradients"][np.isnan(p["bias"])][0], cost),
         "is # times as fast": lambda p, ratio: near(p.layers(0, "in seconds")[0].x[0], ratio, 0.06),
         "No sampler can be recommended": lambda p: not p.layers(0, kind=Points),
         "missed a basin": lambda p: "trapped" in p["verdict"],

@@ -19,7 +19,7 @@ STYLES: dict[str, tuple[str, Colour, Dash]] = {
     "synchronous": ("synchronous", "c", "dotted"),
     "independent": ("independent", "neutral", "solid"),
 }
-_RACED = STYLES | {"contractive": ("contractive", "a", "solid")}
+_RACED = STYLES | {"contractive": ("contractive", *STYLES["reflection-maximal"][1:])}
 _TEXT = (
     "X takes the same path under every coupling, and only Y's noise differs.",
     (
