@@ -145,3 +145,11 @@ def test_a_label_stays_text_in_a_spreadsheet_and_a_figure(tmp_path):
         formats.write(Subject(SCENARIO, "", [chart]), tmp_path / name)
     assert pd.read_csv(tmp_path / "a.csv", comment="#")["series"][0] == "'=1+1"
     assert f">{labels[1]}<" in (tmp_path / "a.svg").read_text(encoding="utf-8")
+
+
+def test_a_table_with_missing_values_opens_without_pickle(tmp_path):
+    table = {"leapfrog_steps": [None, 3], "status": ["certified", None], "rate": [None, None]}
+    formats.write(Subject(SCENARIO, "", table=table), tmp_path / "a.npz")
+    arrays = dict(np.load(tmp_path / "a.npz"))
+    assert np.array_equal(arrays["leapfrog_steps"], [np.nan, 3], equal_nan=True)
+    assert arrays["status"].tolist() == ["certified", ""] and np.isnan(arrays["rate"]).all()

@@ -71,8 +71,18 @@ def write_csv(subject: Subject, path: Path) -> None:
         writer.writerows(zip_longest(*cells))
 
 
+def _without_objects(column: Any) -> Any:
+    """A missing value becomes NaN, or empty text. An array that held None would need pickle."""
+    values = np.asarray(column)
+    if values.dtype != object:
+        return values
+    blank = "" if any(isinstance(value, str) for value in values) else np.nan
+    return np.array([blank if value is None else value for value in values])
+
+
 def write_npz(subject: Subject, path: Path) -> None:
-    arrays: dict[str, Any] = {"scenario": subject.provenance, **_columns(subject)}
+    arrays: dict[str, Any] = {"scenario": subject.provenance}
+    arrays |= {name: _without_objects(column) for name, column in _columns(subject).items()}
     if subject.decay:
         recording = subject.decay.recording
         arrays |= {key: getattr(recording, key) for key in ("meeting_times", "nodes", "histogram")}
