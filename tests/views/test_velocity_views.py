@@ -121,6 +121,7 @@ def test_with_gaussian_tails_the_error_falls_faster_than_the_bounds_shape():
         {"potential": "muller-brown", "velocity": "ball", "rate_cap": 1e9},
         {"potential": "power", "exponent": 0.25},
         {"potential": "funnel"},
+        {"sampler": "zig-zag", "velocity": "signs", "refresh_rate": 0},
         {"formula": "x^1.5", "x0": 1, "y0": 1},
         {"formula": "-x^2"},
         {"formula": "exp(x^2)"},

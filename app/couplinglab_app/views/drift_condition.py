@@ -24,6 +24,10 @@ _EXAMPLE = {
 _DIRECTION = "angle from outwards"
 _TEXT = (
     Claim("A box has no tails, so this is BPS on a Gaussian.", lambda n: n.is_stand_in),
+    Claim(
+        "Signs fly only along diagonals, so velocities on the sphere stand in.",
+        lambda n: n.has_signs,
+    ),
     Claim("Shown in two dimensions.", lambda n: n.is_widened),
     r"For $V=e^{kW}\varphi(v\cdot\nabla W)$, blue is where a term pulls $V$ down.",
     Claim(
@@ -145,6 +149,8 @@ def _share_the_work(terms: DriftTerms) -> bool:
 
 def _draw(chosen: Scenario, options: Options) -> Iterator[Frame]:
     scenario = chosen.replace(_EXAMPLE) if chosen.potential.has_walls else chosen
+    if has_signs := scenario.velocity == "signs":
+        scenario = scenario.replace(velocity="sphere")
     weight = Lyapunov(options.k, options.power, options.height, options.width)
     terms = drift_terms(scenario, weight, options.reach, options.bearing)
     as_bps = drift_terms(scenario.replace(sampler="bps"), weight, options.reach, options.bearing)
@@ -157,7 +163,8 @@ def _draw(chosen: Scenario, options: Options) -> Iterator[Frame]:
         "is_other": not scenario.process.reflects,
         "is_as_bps": np.allclose(terms.bounce, as_bps.bounce, equal_nan=True),
         "is_covered": scenario.refresh_rate > 0 and scenario.rate_cap == np.inf,
-        "is_stand_in": scenario is not chosen,
+        "is_stand_in": chosen.potential.has_walls,
+        "has_signs": has_signs,
         "is_widened": scenario.dimension == 1,
     }
     yield Frame(
