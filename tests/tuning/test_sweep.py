@@ -1,7 +1,9 @@
 import csv
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from couplinglab import InputError, Scenario, tune, tune_gradually
@@ -94,6 +96,30 @@ def test_an_interrupted_sweep_resumes_and_takes_nothing_from_another(tmp_path):
     for other in (MALA.replace(seed=2), MALA.replace(barrier=2.1)):
         assert run(other, checkpoint=tmp_path) == run(other)
     assert run(MALA, checkpoint=tmp_path, observable="y") == run(MALA, observable="y")
+
+
+def held_bytes(array):
+    """The size of the memory that an array keeps alive."""
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array.nbytes
+
+
+def test_a_sweep_in_many_dimensions_keeps_no_view_of_all_positions():
+    wide = MALA.replace(dimension=1000, pairs=128, lag=0.1, duration=1.0)
+    quick(wide.replace(duration=0.2), values=[0.01])
+    tracemalloc.start()
+    try:
+        (point,) = quick(wide, values=[0.01]).points
+        most = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    # The positions of 128 pairs at one of the 100 times.
+    sighting = 2 * 128 * 1000 * 8
+    arrays = [each for trial in point.trials for each in trial.values()]
+    arrays = [each for each in arrays if isinstance(each, np.ndarray)]
+    assert 0 < sum(map(held_bytes, arrays)) < sighting
+    assert most < 30 * sighting
 
 
 def test_closing_a_sweep_stops_its_work(monkeypatch):
