@@ -316,6 +316,7 @@ AUDITS = {
     },
     "drift-condition": {
         "A box has no tails": lambda p: p.scenario.potential.has_walls,
+        "Signs fly only": lambda p: p.scenario.velocity == "signs",
         "Shown in two dimensions": lambda p: p.scenario.dimension == 1,
         "Transport does so": lambda p: (
             max(p.edge("transport", 180), p.edge("bounce", 0), p.edge("refresh", 90)) < 0
@@ -371,6 +372,7 @@ AUDITS = {
         "pairs never meet": lambda p: not p.layers(1)[0].heights.any(),
         "ake shorter steps": lambda p: p.scenario.potential.is_built_in,
         "U does not confine": lambda p: not p.frame.actions,
+        "# of flights diverge": lambda p, share: near(p.frame.facts["divergent"], share, 0.06),
         "The basin at": lambda p: p.scenario.potential.barrier > 5,
         "A lag of # was too short": lambda p, lag: lag < p.layers(1, "lag L")[0].at,
         **dict.fromkeys(["Try longer steps", "works longer than a view", "Add a term that grows"]),

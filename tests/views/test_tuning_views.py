@@ -3,14 +3,18 @@
 import json
 import socket
 
+import numpy as np
 import pytest
 
-from couplinglab import InputError, Scenario
+from couplinglab import InputError, Scenario, simulate, tune
 from couplinglab.tuning import sweep as sweep_module
 from couplinglab_app.charts.chart import Heat, Rule
+from couplinglab_app.charts.shapes import shapes
+from couplinglab_app.charts.tuning import sweep_charts
 from couplinglab_app.cli import main
 from couplinglab_app.views.base import VIEWS
 from couplinglab_app.views.controls import option_fields
+from couplinglab_app.views.meeting import ways_to_meet
 
 SWEEP = ["tune", "--set", "sampler=mala", "--set", "pairs=256", "--set", "dimension=3"]
 SWEEP += ["--over", "step_size", "--values", "0.05,0.4,1.2"]
@@ -37,6 +41,57 @@ def test_the_mixing_view_on_the_line():
     assert facts["target_mean"] == pytest.approx(0.92105, abs=1e-4)
     assert abs(facts["estimate"] - 0.89491) < 3.5 * facts["standard_error"]
     assert facts["mixing_time_low"] <= facts["mixing_time"] < facts["lag"]
+
+
+def test_mixing_tells_how_many_flights_diverge(capsys):
+    keys = {"sampler": "hmc", "step_size": 0.4, "leapfrog_steps": 4, "potential": "quartic"}
+    scenario = Scenario.from_keys(keys | {"dimension": 1, "pairs": 1024})
+    frame = VIEWS["mixing"].final(scenario)
+    # The same flights in NumPy, from the target itself.
+    random, grid, count = np.random.default_rng(0), np.linspace(-3, 3, 6001)[:, None], 100_000
+    weights = np.exp(-scenario.potential.evaluate(grid)[0])
+    x, v = random.choice(grid, count, p=weights / weights.sum()), random.normal(size=(count, 1))
+    step, (energy, slope) = random.uniform(0.32, 0.48, (count, 1)), scenario.potential.evaluate(x)
+    before = energy + v[:, 0] ** 2 / 2
+    with np.errstate(all="ignore"):
+        for _ in range(4):
+            v = v - step * slope / 2
+            energy, slope = scenario.potential.evaluate(x := x + step * v)
+            v = v - step * slope / 2
+        share = np.mean(~(energy + v[:, 0] ** 2 / 2 - before < 1000))
+    # A pair's flights are at least 32 independent ones.
+    error = np.sqrt(share / count + share / (32 * 1024))
+    assert share > 0.01 and abs(frame.facts["divergent"] - share) < 3.5 * error
+    assert "of flights diverge" in frame.text
+    assert main(["run", scenario.to_link(), "--mixing"]) == 0
+    assert "caution" in capsys.readouterr().out
+    assert "diverge" not in VIEWS["mixing"].final(scenario.replace(step_size=0.1)).text
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"sampler": "hmc", "coupling": "synchronous"},
+        {"sampler": "zig-zag", "velocity": "signs"},
+        {"sampler": "zig-zag", "velocity": "signs", "coupling": "independent"},
+        {"sampler": "bps", "velocity": "sphere", "dimension": 1, "coupling": "synchronous"},
+    ],
+    ids=str,
+)
+def test_the_way_to_meet_that_is_offered_works(keys):
+    scenario = Scenario(pairs=64, **keys)
+    (way,) = ways_to_meet(scenario)
+    mended = scenario.replace(way.changes)
+    assert simulate(scenario).unmet[-1] == 1 > simulate(mended).unmet[-1]
+    assert not ways_to_meet(mended)
+
+
+def test_the_slowest_samples_hide_no_others():
+    sweep = tune(Scenario(sampler="mala", pairs=128), "step_size", [0.1, 0.3], rates=False)
+    chart = sweep_charts(sweep)[2]
+    ring, first, second = (each for each in shapes(chart) if each.kind == "points")
+    assert ring.label == "slowest" and np.array_equal(ring.y, first.y)
+    assert ring.width > first.width + 3 and not first.hollow and not second.hollow
 
 
 def test_the_tune_view_recommends_and_is_not_run_again_by_a_pick():

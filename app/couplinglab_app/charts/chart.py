@@ -40,7 +40,10 @@ class Band:
 
 @dataclass(frozen=True)
 class Points:
-    """Markers, with error bars from `low` to `high`: in y, or in x if the chart has `rows`."""
+    """Markers, with error bars from `low` to `high`: in y, or in x if the chart has `rows`.
+
+    `wide` ones show around the markers of later layers that lie on them.
+    """
 
     x: ArrayLike
     y: ArrayLike
@@ -49,6 +52,7 @@ class Points:
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     hollow: bool = False
+    wide: bool = False
 
 
 @dataclass(frozen=True)

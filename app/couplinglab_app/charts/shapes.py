@@ -130,7 +130,7 @@ def shapes(chart: Chart) -> list[Shape]:
                 found.append(area(layer, layer.x, layer.low, layer.high, 0.2))
             case Points():
                 found += [error_bars(layer)] if layer.low is not None else []
-                size = 7 if np.size(layer.x) <= 100 else 3
+                size = (7 if np.size(layer.x) <= 100 else 3) + 5 * layer.wide
                 found.append(
                     shape("points", layer, layer.x, layer.y, width=size, hollow=layer.hollow)
                 )

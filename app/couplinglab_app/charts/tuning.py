@@ -34,8 +34,9 @@ def sweep_charts(sweep: Sweep) -> list[Chart]:
     if len(sweep.axes) == 2:
         second = behaviour or "fitted_rate"
         title, label = _BEHAVIOUR.get(second, ("Fitted rate", "per unit time"))
+        counted = "gradients" if sweep.scenario.process.uses_gradient else "evaluations"
         return [
-            _heat(sweep, _cost_title(sweep), "gradients", partial(_sound_cost, sweep), log=True),
+            _heat(sweep, _cost_title(sweep), counted, partial(_sound_cost, sweep), log=True),
             _heat(sweep, title, label, lambda point: point[second], log=second == "bias"),
             *_landmark_charts(sweep),
         ]
@@ -203,7 +204,9 @@ def _samples(sweep: Sweep, per: str) -> Chart:
         _series(sweep.points, f"energy_ess_per_{per}", "of U", "b"),
     ]
     if per == "gradient":
-        layers.append(_series(sweep.points, "worst_ess_per_gradient", "slowest", "c", hollow=True))
+        # The slowest is often one of the other two.
+        slowest = _series(sweep.points, "worst_ess_per_gradient", "slowest", "c", hollow=True)
+        layers.insert(0, replace(slowest, wide=True))
     layers += [
         Rule("x", mark.value, f"{mark.value:g} (Gaussian, unit speed, d → ∞)")
         for mark in sweep.landmarks

@@ -13,8 +13,14 @@ from couplinglab.potentials.typed import read_formula
 from couplinglab.settings import Key, Settings
 from couplinglab_app.charts.mixing import mixing_charts
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
+from couplinglab_app.views.meeting import ways_to_meet
 from couplinglab_app.words.markup import literal
-from couplinglab_app.words.mixing_wording import doubts_phrase, estimate_phrase, mixing_time_phrase
+from couplinglab_app.words.mixing_wording import (
+    divergent_phrase,
+    doubts_phrase,
+    estimate_phrase,
+    mixing_time_phrase,
+)
 from couplinglab_app.words.wording import remedy
 
 _ALLOWANCE = Allowance(pilot=7e5, given=7e5, total=7e7)
@@ -55,6 +61,8 @@ def _text(scenario: Scenario, result: Mixing) -> str:
         ]
         if result.meetings.met.any() and result.doubts[0].kind in _OF_WORK:
             sentences.append("`couplinglab run --mixing` works longer than a view.")
+    if result.divergent and result.progress == 1:
+        sentences.append(divergent_phrase(result))
     return " ".join(sentences)
 
 
@@ -76,6 +84,7 @@ def _frame(scenario: Scenario, result: Mixing) -> Frame:
         "pairs": meetings.pairs,
         "censored": meetings.censored,
         "diverged": meetings.diverged,
+        "divergent": result.divergent,
         "trusted": result.trusted,
     }
     labels = {
@@ -98,13 +107,13 @@ def _frame(scenario: Scenario, result: Mixing) -> Frame:
 
 
 def _actions(scenario: Scenario, result: Mixing) -> tuple[Action, ...]:
-    process, actions = scenario.process, []
+    actions = []
     if result.progress < 1:
         return ()
     if result.meetings.diverged and (changes := remedy(scenario)):
         actions.append(Action("Take shorter steps", changes))
-    elif not result.meetings.met.any() and scenario.coupling != process.couplings[0]:
-        actions.append(Action("Use a coupling that meets", {"coupling": process.couplings[0]}))
+    elif not result.meetings.met.any():
+        actions += ways_to_meet(scenario)
     if scenario.lag:
         actions.append(Action("Let a pilot choose the lag", {"lag": 0.0}))
     elif result.trusted:

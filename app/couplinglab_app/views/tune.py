@@ -24,6 +24,7 @@ from couplinglab.tuning.sweep import tune_gradually
 from couplinglab.tuning.trial import Effort
 from couplinglab_app.charts.tuning import detail_charts, key_label, sweep_charts
 from couplinglab_app.views.base import VIEWS, Action, Frame, Menus, View
+from couplinglab_app.views.meeting import ways_to_meet
 from couplinglab_app.words.markup import literal
 from couplinglab_app.words.mixing_wording import range_phrase
 
@@ -142,7 +143,6 @@ def adopted(scenario: Scenario, best: Point) -> dict[str, float]:
 
 def _frame(scenario: Scenario, sweep: Sweep, options: Options, is_cut: bool = False) -> Frame:
     advice, process = sweep.recommendation, scenario.process
-    usual = process.couplings[0]
     best = advice.best if sweep.is_settled else None
     facts: dict[str, Any] = {"points": len(sweep.points), "recommended": None}
     labels, actions = {"points": "values tried"}, []
@@ -167,8 +167,8 @@ def _frame(scenario: Scenario, sweep: Sweep, options: Options, is_cut: bool = Fa
         shown |= {"acceptance": "acceptance", "bias": "bias", "refresh_share": "refreshments"}
         labels = {name: label for name, label in shown.items() if name in facts} | labels
         actions.append(Action(f"Use {phrase(best.changes)}", adopted(scenario, best)))
-    elif sweep.is_settled and scenario.coupling != usual and _none_met(sweep):
-        actions.append(Action("Use a coupling that meets", {"coupling": usual}))
+    elif sweep.is_settled and _none_met(sweep):
+        actions += ways_to_meet(scenario)
     for name in ("ess_per_gradient", "energy_ess_per_time"):
         peak = sweep.peak(name) if len(sweep.axes) == 1 else None
         facts[f"best_for_{name}"] = peak.value if peak else math.nan

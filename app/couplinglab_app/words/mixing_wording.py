@@ -4,7 +4,7 @@ import math
 
 from couplinglab.estimates.bands import Estimate
 from couplinglab.estimates.mixing import Expectation, Mixing
-from couplinglab.tuning.advice import Recommendation
+from couplinglab.tuning.advice import Recommendation, divergence_phrase
 
 
 def interval_phrase(estimate: Estimate) -> str:
@@ -31,6 +31,10 @@ def doubts_phrase(mixing: Mixing) -> str:
     return " ".join(map(str, mixing.doubts))
 
 
+def divergent_phrase(mixing: Mixing) -> str:
+    return divergence_phrase(mixing.divergent) if mixing.divergent else ""
+
+
 def mixing_time_phrase(mixing: Mixing) -> str:
     steps = mixing.scenario.process.in_steps(mixing.mixing_time.value)
     return interval_phrase(mixing.mixing_time) + f", or {steps}" * bool(steps)
@@ -54,7 +58,7 @@ def mixing_rows(mixing: Mixing) -> dict[str, str]:
     found, at_own = mixing.expectation, ", at that equilibrium" * bool(own)
     if not mixing.trusted:
         none = {"mixing time": "none", "estimate": "none" if found else ""}
-        return none | {"why not": doubts_phrase(mixing)}
+        return none | {"why not": doubts_phrase(mixing), "caution": divergent_phrase(mixing)}
     return {
         "mixing time": f"{mixing_time_phrase(mixing)}: when the bound on total variation{own} falls"
         f" below 1/4, from {mixing.meetings.pairs:,} pairs with lag {mixing.lag:g}"
@@ -63,6 +67,7 @@ def mixing_rows(mixing: Mixing) -> dict[str, str]:
         if found
         else "",
         "longer lag": mixing.mended,
+        "caution": divergent_phrase(mixing),
     }
 
 

@@ -49,6 +49,7 @@ class Followed:
     extremes: tuple[float, float]
     holds: Floats
     acceptance: float
+    divergent: float
     # Some of the last positions of X, as (pair, coordinate).
     ends: Floats
 
@@ -135,6 +136,7 @@ def _gathered(
         extremes=(min(part["least"] for part in parts), max(part["most"] for part in parts)),
         holds=np.sum([part["holds"] for part in parts], axis=0),
         acceptance=float(np.mean([part["acceptance"] for part in parts])),
+        divergent=sum(part["divergent"] * len(part["met"]) for part in parts) / len(met),
         ends=np.concatenate([part["ends"] for part in parts]),
     )
 
@@ -186,5 +188,6 @@ def follow(
         "most": most,
         "holds": holds.table,
         "acceptance": run.acceptance,
+        "divergent": run.divergent,
         "ends": ends,
     }

@@ -124,6 +124,12 @@ class LaggedRun:
         tallies = self.ensemble.outcome().tallies
         return tallies["accepted"] / tallies["proposed"] if tallies.get("proposed") else 1.0
 
+    @property
+    def divergent(self) -> float:
+        """The share of flights that have diverged since time 0."""
+        tallies = self.ensemble.outcome().tallies
+        return tallies.get("divergent", 0) / max(tallies.get("proposed", 0), 1)
+
     def has_stragglers(self, patience: float) -> bool:
         """Whether to go on towards the time `patience`: most blocks wait for a few pairs."""
         apart, block = self.apart, self.scenario.process.block

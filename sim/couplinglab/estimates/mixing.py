@@ -59,7 +59,8 @@ class Mixing(Displayable):
     """A lagged run, and the `doubts` that its checks raised. With any, it gives no numbers.
 
     `scenario` is what was run. `mended` says why its lag is longer than the one first tried, if it
-    is. For Euler, "equilibrium" is the chain's own, which is not the target.
+    is. For Euler, "equilibrium" is the chain's own, which is not the target. `divergent` is the
+    share of flights that diverged, and so were rejected.
     """
 
     scenario: Scenario
@@ -68,6 +69,7 @@ class Mixing(Displayable):
     doubts: tuple[Doubt, ...]
     mended: str = ""
     progress: float = 1.0
+    divergent: float = 0.0
 
     @property
     def trusted(self) -> bool:
@@ -178,4 +180,4 @@ def mixing_gradually(
 def _result(done: Followed, doubts: tuple[Doubt, ...], mended: str, progress: float) -> Mixing:
     name = done.observable
     found = None if name is None else Expectation(name, done.samples, done.plain, not doubts)
-    return Mixing(done.scenario, done.meetings, found, doubts, mended, progress)
+    return Mixing(done.scenario, done.meetings, found, doubts, mended, progress, done.divergent)

@@ -139,6 +139,11 @@ def count_phrase(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.10g}"
 
 
+def divergence_phrase(share: float) -> str:
+    percent = f"{float(f'{100 * share:.2g}'):.8f}".rstrip("0").rstrip(".")
+    return f"{percent}% of flights diverge: in places U is too steep for this step, or undefined."
+
+
 def _reason(best: Point, is_cheapest: bool, edges: tuple[str, ...], goal: Goal) -> str:
     cost, evaluated = count_phrase(goal.cost(best).value), best.scenario.process.evaluated
     if goal.objective == "mixing":
@@ -172,10 +177,7 @@ def cautions(best: Point) -> list[str]:
             " estimate may need a shorter step, or a change of variables."
         )
     if best["divergent"].value > 0:
-        notes.append(
-            f"There {100 * best['divergent'].value:.2g}% of flights diverge: U is too steep for"
-            " this step in places."
-        )
+        notes.append(f"There {divergence_phrase(best['divergent'].value)}")
     return notes
 
 
