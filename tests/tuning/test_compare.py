@@ -1,6 +1,7 @@
 """Every sampler on one target."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -41,6 +42,16 @@ def test_the_cheapest_is_recommended(comparison):
     assert rows[0]["gradients"] == min(row["gradients"] for row in rows)
     assert LINE.replace(comparison.recommended).process == comparison.best.scenario.process
     assert all(entry.scenario.rate_cap == np.inf for entry in comparison.entries)
+
+
+def test_a_wide_interval_does_not_make_a_dear_sampler_as_good(comparison):
+    best, dear = comparison.best, comparison.ranked[-1]
+    # As if it had been looked at too seldom, which leaves its cost with no low edge.
+    blurred = tuple(trial | {"spacing": 1e9} for trial in dear.point.trials)
+    dear = replace(dear, point=replace(dear.point, trials=blurred))
+    two = replace(comparison, entries=(best, dear))
+    assert dear.gradients.low == 0 and dear.gradients.value > 2 * best.gradients.value
+    assert two.verdict(dear) == "dearer" and "as well" not in two.reason
 
 
 def test_only_samplers_that_apply_are_tried(capsys, tmp_path):

@@ -80,12 +80,48 @@ def test_the_bias_of_kinetic_langevin(friction):
     scenario = GAUSSIAN.replace(sampler="kinetic", dimension=1, friction=friction, pairs=1024)
     for point in tune(scenario, "step_size", [0.3, 1.0], rates=False).points:
         assert covers(point["bias"], 1 / (1 - point.value**2 / 4) - 1)
-    # Off the Gaussians it is right to its leading order: against E x·U′ − 1, measured directly.
+    # Off the Gaussians: against E x·U′ − 1, measured directly.
     well = Scenario(sampler="kinetic", dimension=1, friction=friction, step_size=0.2, pairs=1024)
     x = well.process.start(range(4096)).advance(np.arange(100, 400.0), 1).positions[:, 0]
     excess = (x * well.potential.evaluate(x)[1]).mean() - 1
     (point,) = tune(well, "step_size", [0.2], rates=False).points
     assert covers(point["bias"], excess, slack=0.2)
+
+
+@pytest.mark.parametrize("formula", ["abs(x)", "abs(x) + y^2/2"])
+def test_the_bias_of_kinetic_langevin_counts_the_heat_from_kinks(formula):
+    kinked = Scenario(sampler="kinetic", friction=0.1, step_size=0.42, pairs=1024)
+    kinked = kinked.replace(formula=formula, dimension=1 + ("y" in formula))
+    x = kinked.process.start(range(2048)).advance(np.arange(300, 1500.0, 4), 1).positions[:, 0]
+    excess = abs(x).mean() - 1
+    sweep = tune(kinked, "step_size", [0.42], objective="worst-ess", rates=False)
+    assert excess > 0.2 and covers(sweep.points[0]["bias"], excess, slack=0.1)
+    assert sweep.verdict(sweep.points[0]) == "too biased"
+
+
+def cost_of_a_sample(scenario, key):
+    sweep = tune(scenario, key, [getattr(scenario, key)], objective="worst-ess", rates=False)
+    return sweep.goal.cost(sweep.points[0])
+
+
+def test_a_spread_that_mixes_slowly_is_seen_far_from_the_origin():
+    # Flights of about half a period take x − 30 to its opposite, and leave its square as it was.
+    scenario = Scenario(sampler="hmc", step_size=0.3, leapfrog_steps=10, dimension=3, pairs=256)
+    scenario = scenario.replace(formula="(x - 30)^2/2 + y^2 + z^2", x0=[30], y0=[30])
+    process = scenario.process
+    x = process.start(range(2048)).advance(process.times(0, 900 * process.step, 900), 1).positions
+    squares = np.square(x[100:, 0, :, 0] - 30)
+    exact = 11 * len(squares) * squares.mean(axis=0).var() / squares.var()
+    assert covers(cost_of_a_sample(scenario, "leapfrog_steps"), exact, slack=0.1)
+
+
+def test_a_far_start_leaves_the_cost_of_a_sample_as_it_is():
+    # The walk takes thousands of steps to come in, and then about five to forget.
+    far = GAUSSIAN.replace(sampler="rwm", dimension=1, step_size=5.0, x0=3000, pairs=256)
+    near = far.replace(x0=0).process
+    x = near.start(range(2048)).advance(near.times(0, 4500, 900), 1).positions[100:, 0, :, 0]
+    exact = max(len(g) * g.mean(axis=0).var() / g.var() for g in (x, x * x))
+    assert covers(cost_of_a_sample(far, "step_size"), exact, slack=0.1)
 
 
 def test_bps_mixes_the_energy_best_near_refresh_rate_1_42():

@@ -1,5 +1,6 @@
 """Compare: every sampler on the user's target, each at its own best settings."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -38,10 +39,13 @@ def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
     if kept := _finished(tuple(target_of(scenario).values()), options):
         yield _frame(scenario, kept[0])
         return
-    deadline, comparison = time.process_time() + _MOST_SECONDS, None
+    deadline, comparison = math.inf, None
     results = compare_gradually(scenario, bias_tolerance=options.bias_tolerance, effort=_EFFORT)
     with closing(results):
         for latest in results:
+            if latest and not comparison:
+                # What came before may have been compiling, which says nothing of the formula.
+                deadline = time.process_time() + _MOST_SECONDS
             comparison = latest or comparison
             if comparison and comparison.progress == 1:
                 kept.append(comparison)

@@ -225,6 +225,11 @@ class Sampler(ABC):
         return self.step
 
     @property
+    def cooling(self) -> float:
+        """The error in energy, at each step, that would raise its temperature by 1."""
+        return math.inf
+
+    @property
     def evaluated(self) -> str:
         """What its work is counted in."""
         return "gradient evaluations" if self.uses_gradient else "evaluations of U"

@@ -19,7 +19,7 @@ from couplinglab.tuning.point import Point, phrase
 # Shares of its time that a chain spends stuck: too much to use it, and enough to bias estimates.
 _MOST_STUCK, _SOME_STUCK = 0.05, 0.003
 # However wide its interval, a point this much dearer than the best is not as good.
-_CLOSE = 1.3
+CLOSE = 1.3
 # Among costs of a sample that are within this factor of the least, the burn-in decides.
 _TIED = 1.1
 
@@ -126,7 +126,7 @@ def recommend(points: Sequence[Point], axes: Sequence[Axis], goal: Goal) -> Reco
 
     def is_as_good(point: Point) -> bool:
         value, low, high = goal.cost(point)
-        allowed = min(math.hypot(reach, value - low), (_CLOSE - 1) * least.value)
+        allowed = min(math.hypot(reach, value - low), (CLOSE - 1) * least.value)
         is_known = math.isfinite(high) or math.isinf(least.high)
         return point is best or (value - least.value <= allowed and is_known)
 

@@ -15,7 +15,7 @@ from couplinglab.compiled.jit import LANES
 from couplinglab.engine.limits import check_starts
 from couplinglab.errors import InputError
 from couplinglab.estimates.bands import Estimate, mean_estimate
-from couplinglab.estimates.following import Workers
+from couplinglab.estimates.following import OVERTIME, Workers
 from couplinglab.estimates.lagged import has_no_equilibrium
 from couplinglab.potentials.landscape import NOT_CONFINING
 from couplinglab.samplers.base import SAMPLERS
@@ -125,7 +125,8 @@ def _entry(
     # The least of many noisy costs is too low, so the winner is measured again on other pairs.
     first = LANES * len(best.trials)
     lots = [range(first + at, first + at + LANES) for at in range(0, _CONFIRMING_PAIRS, LANES)]
-    tasks = [(trial, (best.planned, goal.observable, pairs, best.watched)) for pairs in lots]
+    watching = best.watched, OVERTIME, best.window
+    tasks = [(trial, (best.planned, goal.observable, pairs, *watching)) for pairs in lots]
     trials = yield from _last(workers.in_order(tasks))
     planning = {key: best.trials[0][key] for key in ("planned", "unfilled")}
     again = Point(best.changes, best.scenario, (trials[0] | planning, *trials[1:]))

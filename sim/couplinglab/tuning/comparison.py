@@ -9,7 +9,7 @@ from typing import Any
 
 from couplinglab.estimates.bands import Estimate
 from couplinglab.scenario import Scenario
-from couplinglab.tuning.advice import Goal, cautions, count_phrase
+from couplinglab.tuning.advice import CLOSE, Goal, cautions, count_phrase
 from couplinglab.tuning.point import Point, phrase
 from couplinglab.tuning.tabular import Tabular, with_intervals
 
@@ -98,9 +98,8 @@ class Comparison(Tabular):
         if entry.flaw or self.best is None:
             return entry.flaw
         own, least = entry.gradients, self.best.gradients
-        is_tied = own.value - least.value <= math.hypot(
-            own.value - own.low, least.high - least.value
-        )
+        error = math.hypot(own.value - own.low, least.high - least.value)
+        is_tied = own.value - least.value <= min(error, (CLOSE - 1) * least.value)
         return "recommended" if entry is self.best else "as good" if is_tied else "dearer"
 
     @property

@@ -53,6 +53,11 @@ class Point:
         return tuple(self.trials[0]["watched"].tolist())
 
     @property
+    def window(self) -> float:
+        """For how long they are watched, at the end of the run."""
+        return float(self.trials[0]["window"])
+
+    @property
     def is_trapped(self) -> bool:
         """Whether X leaves much of the target, in other basins, unvisited."""
         return float(self.trials[0]["unfilled"]) > TRAPPED
@@ -100,7 +105,7 @@ class Point:
         if self.scenario.process.adjusted and self.scenario.process.evaluations > 1:
             found["divergent"] = _share(tally["divergent"], tally["proposed"])
         if self.scenario.process.biased:
-            found["bias"] = self._bias(self.scenario.process.bias_step)
+            found["bias"] = self._bias()
         if not step:
             events = tally["refreshments"] + tally["bounces"]
             found["refresh_share"] = _share(tally["refreshments"], events)
@@ -129,17 +134,17 @@ class Point:
         is_blurred = is_too_quick(time.value, spacing, self.scenario.process.step)
         return time._replace(low=0.0 if is_blurred else max(time.low, 0.0)).inverted()
 
-    def _bias(self, h: float) -> Estimate:
+    def _bias(self) -> Estimate:
         """How much too hot the chain's equilibrium is, in the worst coordinate.
 
         Under the target, E[xᵢ·∂ᵢU] = 1. Euler's step leaves E xᵢ² unchanged at its equilibrium,
         so there it is exactly 1 + h·E bᵢ², with b the drift. No reference run is needed. With
-        h = ε² that holds for kinetic Langevin too, on Gaussians and at high friction.
+        h = ε² that holds for kinetic Langevin too, but for its `heating`.
         """
-        squares = self._joined("drift_squares")
+        excess = self._joined("excess")
         if self.meetings.diverged:
             return Estimate(math.inf, math.inf, math.inf)
-        return mean_estimate(squares[:, squares.mean(axis=0).argmax()]).scaled(h)
+        return mean_estimate(excess[:, excess.mean(axis=0).argmax()])
 
     def row(self) -> dict[str, Any]:
         """Its values and measures, each with its interval as `_low` and `_high`."""

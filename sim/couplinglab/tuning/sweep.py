@@ -227,7 +227,7 @@ class _Rounds:
                     self.spent += cost
                     for pairs in blocks:
                         run = point.planned, self.goal.observable, pairs, point.watched
-                        work[place, pairs.start] = trial, (*run, self.effort.overtime)
+                        work[place, pairs.start] = trial, (*run, self.effort.overtime, point.window)
             if not work:
                 return
             yield from self._add(work, _SEEN + (_SETTLED - _SEEN) * number / (number + 2))

@@ -27,6 +27,7 @@ from couplinglab.potentials.rotation import with_rotation
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import certify
 from couplinglab.tuning.correlation import correlation_lengths
+from couplinglab.tuning.heating import heating
 
 MARKS = 384
 TALLIES = ("accepted", "proposed", "divergent", "gradients", "bounces", "refreshments")
@@ -35,6 +36,8 @@ WATCHED = 3
 _SLICES = 12
 # A run that counts effective samples settles for this many correlation times.
 _SETTLING = 6
+# With fewer looks than this in a correlation time, that time comes out over 4% too long.
+_LOOKS = 3
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,7 @@ def _long_enough_to_sample(
     step, longest = scenario.process.step, longest_lag(scenario, effort.per_pair)
     # No sampler forgets in less than a step, or than the time between two refreshments.
     lag = min(32 * step if step else _SETTLING * 2 / max(scenario.refresh_rate, 1e-9), longest)
+    shortest = LAGS * lag
     while True:
         planned = with_lag(scenario, float(f"{lag:.2g}"))
         result = trial(planned, observable, range(effort.lot), None, effort.overtime)
@@ -98,6 +102,14 @@ def _long_enough_to_sample(
         if lag >= min(_SETTLING * slowest, longest) or is_hopeless:
             break
         lag = min(max(1.3 * _SETTLING * slowest, 1.5 * lag), 6 * lag, longest)
+    # A far start needs a long lag, and the looks can then be too far apart. Watch only the end.
+    while objective == "worst-ess" and result["spacing"] > max(slowest / _LOOKS, 1.5 * step):
+        window = max(2 * LAGS * _SETTLING * slowest, result["window"] / 64, shortest)
+        if window > result["window"] / 1.5:
+            break
+        closer = trial(planned, observable, range(effort.lot), None, effort.overtime, window)
+        if (slowest := closer["correlation_times"][:, 1:].mean(axis=0).max()) > 0:
+            result = closer
     for _ in range(3 if objective == "ess" else 0):
         if not is_too_quick(result["correlation_times"][:, 0].mean(), result["spacing"], step):
             break
@@ -112,8 +124,11 @@ def trial(
     pairs: range,
     watched: tuple[int, ...] | None = None,
     overtime: float = OVERTIME,
+    window: float = math.inf,
 ) -> Arrays:
     """Run lagged pairs. X has had a whole lag to settle, so its path stands for equilibrium.
+
+    It is watched for the duration, or only for the last `window` of that.
 
     Its `correlation_times` have a column for the observable, for U, and for each of the `watched`
     coordinates and their squares. Those are chosen from the start of the run, if none are given.
@@ -123,6 +138,9 @@ def trial(
     marks = spacing * np.arange(1, max(round(scenario.duration / spacing), 1) + 1)
     if watched is None:
         watched = _slowest(scenario, marks[len(marks) // 16])
+    if (window := min(window, scenario.duration)) < scenario.duration:
+        spacing = scenario.process.times(0.0, window, MARKS)[1]
+        marks = marks[-1] - spacing * np.arange(round(window / spacing))[::-1]
     series = np.empty((2 + 2 * len(watched), len(marks), len(pairs)))
     drift_squares, holds = np.zeros((len(pairs), scenario.dimension)), Holds(len(pairs))
     tallies, seen = [], 0
@@ -139,15 +157,22 @@ def trial(
                 drift_squares += np.einsum("tpi,tpi->pi", gradient, gradient) / (4 * len(marks))
             counts = run.ensemble.outcome().tallies
             tallies.append([run.time * len(pairs), *(counts.get(name, 0) for name in TALLIES)])
+        excess = scenario.process.bias_step * drift_squares
+        if math.isfinite(scenario.process.cooling):
+            excess += heating(run)
         run.wait_for_stragglers(overtime * scenario.duration)
         # Flat inside its walls, U has nothing to forget.
         series[1] = series[2] if scenario.potential.has_walls else series[1]
+        # Far from 0 a square is all but linear, and would say nothing of the spread.
+        places, squares = np.split(series[2:], 2)
+        squares[:] = np.square(places - places.mean(axis=(1, 2), keepdims=True))
         return asdict(run.meetings()) | {
             "correlation_times": spacing * np.array([*map(correlation_lengths, series)]).T,
             "spacing": spacing,
+            "window": window,
             "watched": np.array(watched),
             "holds": holds.table,
-            "drift_squares": drift_squares,
+            "excess": excess,
             # Time and TALLIES in each slice, once Y too has settled.
             "tallies": np.diff(tallies, axis=0)[len(tallies) // LAGS - 1 :],
         }
@@ -164,7 +189,9 @@ def _slowest(scenario: Scenario, wait: float) -> tuple[int, ...]:
         return np.square(np.diff(values, axis=0)).mean(axis=(0, 1)) / values.var(axis=(0, 1))
 
     with np.errstate(all="ignore"):
-        order = np.argsort(np.fmin(changes(x), changes(np.square(x))), kind="stable")
+        order = np.argsort(
+            np.fmin(changes(x), changes(np.square(x - x.mean(axis=(0, 1))))), kind="stable"
+        )
     return tuple(order[:WATCHED].tolist())
 
 

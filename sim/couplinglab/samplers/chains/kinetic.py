@@ -170,6 +170,10 @@ class Kinetic(Hamiltonian):
     def bias_step(self) -> float:
         return self.step_size**2
 
+    @property
+    def cooling(self) -> float:
+        return math.sinh(min(self.refresh_rate * self.step_size, 700.0))
+
     def tuning_range(self, key: str, scale: Scale, bias: float) -> tuple[float, float]:
         if key == "refresh_rate":
             return 0.25 / scale.width, 6 / scale.width

@@ -121,7 +121,7 @@ class VelocityJump(Jumping):
         elif self.refresh_rate == 0:
             notes.append(
                 "A pair can only meet at a refreshment, so with refresh_rate = 0 it never does."
-                " The process may not even reach all of the target."
+                + " The process may not even reach all of the target." * self.reflects
             )
         elif self.velocity == "signs":
             notes.append(
