@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from couplinglab import Scenario
 from couplinglab_app.views.base import VIEWS
+from tests.browser.driver import PHONE
 
 SAMPLERS = ("euler", "mala", "bps", "mean-field")
 # A value of the finished sweep, and where it is, once the plot has stopped moving its axes.
@@ -46,6 +47,19 @@ def test_a_row_of_compare_puts_its_sampler_on_the_stage(visit):
     scenario = tab.settle().scenario
     assert rows[at]["label"].endswith(f"= {scenario.refresh_rate:g}") and scenario.rate_cap > 1e9
     assert tab.read("view.cards[0].chart.chart.rows") == rows
+
+
+def test_a_phone_has_room_for_the_name_of_every_row(visit):
+    tab = visit("?view=compare&sampler=bps&potential=box", **PHONE)
+    tab.page.evaluate("""() => {
+      const plot = couplingLab.view.cards[0].chart, { chart } = plot;
+      plot.show({ ...chart, rows: Array(8).fill(chart.rows[0]) });
+    }""")
+    area = tab.page.locator(".charts .chart-area").bounding_box()
+    card = tab.page.locator(".charts .card").bounding_box()
+    # Each name has two lines of 16 pixels, and the axis is below them.
+    assert area["height"] > 8 * 2 * 16 + 45
+    assert area["y"] + area["height"] <= card["y"] + card["height"]
 
 
 def test_a_sweep_can_be_clicked_saved_and_stopped(visit):

@@ -120,6 +120,7 @@ export class ChartView {
     );
     if (legend !== this.shownLegend) this.legend.replaceChildren(...labelled.map(legendEntry));
     this.shownLegend = legend;
+    this.el.style.setProperty("--rows", String(chart.rows.length));
     this.area.classList.toggle("pickable", isPickable(chart));
     this.holder.setAttribute("role", "img");
     this.holder.setAttribute(
@@ -132,7 +133,15 @@ export class ChartView {
   async draw(chart) {
     const { look } = this;
     this.drawn = chart;
-    const frame = JSON.stringify([chart.x.log, chart.y.log, chart.square, look.theme, look.scale, look.font]);
+    const frame = JSON.stringify([
+      chart.x.log,
+      chart.y.log,
+      chart.square,
+      !chart.rows.length,
+      look.theme,
+      look.scale,
+      look.font,
+    ]);
     const rebuilt = frame !== this.shownFrame;
     if (rebuilt) this.build(chart);
     this.shownFrame = frame;
@@ -153,6 +162,8 @@ export class ChartView {
       this.ticks[name] = String(ticks);
       if (!this.frozen) this.plot[`${name}_range`].setv({ start: chart[name].limits[0], end: chart[name].limits[1] });
     }
+    // A number that is left out can be guessed from its neighbours, but a row's name cannot.
+    if (rebuilt && chart.rows.length) this.axes.y.major_label_policy = make("AllLabels");
     this.axes.y.major_label_overrides = new Map(chart.rows.map((row, at) => [0 - at, row.label]));
     // Renderers are kept where the style is the same, since new ones are slow to build.
     const spare = this.renderers;
