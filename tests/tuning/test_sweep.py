@@ -50,6 +50,7 @@ def test_points_that_blow_up_or_do_not_meet_are_never_recommended():
     sweep = quick(MALA.replace(coupling="synchronous"), values=[0.1, 0.2])
     assert sweep.recommended is None and "never meet" in sweep.recommendation.reason
     assert [row["censored"] for row in sweep.rows()] == [1, 1]
+    assert [row["mixing_time_low"] for row in sweep.rows()] == [0, 0]
 
 
 def test_a_best_value_at_the_edge_is_flagged():

@@ -55,7 +55,8 @@ def _meeting_times(mixing: Mixing) -> Chart:
         Bars(edges, counts / meetings.pairs, label, "together"),
         Rule("x", mixing.lag, "lag L"),
     ]
-    return Chart("Meeting times", "τ", "share of pairs", layers)
+    limits = None if counts.any() else (0.0, 1.0)
+    return Chart("Meeting times", "τ", "share of pairs", layers, y_limits=limits)
 
 
 def _estimate(mixing: Mixing, expectation: Expectation, exact: Exact | None) -> Chart:

@@ -84,6 +84,9 @@ class Point:
         mixing_time = meetings.mixing_time
         if self.is_trapped or tally["accepted"].sum() < FROZEN * tally["proposed"].sum():
             mixing_time = Estimate(math.inf, mixing_time.low, math.inf)
+        if not meetings.met.any():
+            # How long such pairs were followed says nothing of the sampler.
+            mixing_time = Estimate(math.inf, 0.0, math.inf)
         per_gradient = 1 / gradients if gradients else math.nan
         found = {
             "mixing_time": mixing_time,

@@ -127,7 +127,11 @@ class Anatomy:
         tried = [own[number] for own in self.attempts[: len(self.roles)] if own]
         verbs = {Fate.ACCEPTED: "accepts", Fate.REJECTED: "rejects", Fate.DIVERGED: "diverges"}
         words = (f"{who} {verbs[one.fate]}." for who, one in zip(self.names, tried, strict=False))
-        return [mark for one in tried for mark in one.refusal("rejected")], " ".join(words)
+        marks = [mark for one in tried for mark in one.refusal("rejected")]
+        if len(marks) == 2 and marks[0].text == marks[1].text:
+            # The two are often at one place, where the word would overprint itself.
+            marks[1] = replace(marks[1], text="")
+        return marks, " ".join(words)
 
 
 def step_marks(
