@@ -22,7 +22,9 @@ def heating(run: LaggedRun) -> Floats:
     Only their sum is unbiased. It is shared out by how roughly each part of the force changes.
     """
     process = run.scenario.process
-    steps = round(min(max(_COOLINGS / process.cooling, _FEWEST_STEPS), _MOST_STEPS))
+    # The effort has set the run's length, and this is to cost less than the run did.
+    most = min(run.time / process.step / 2 + 1, _MOST_STEPS)
+    steps = round(min(max(_COOLINGS / process.cooling, _FEWEST_STEPS), most))
     times = run.time + process.step * np.arange(1, steps + 3)
     errors, roughness = np.zeros(len(run.lost)), np.full(process.dimension, 1e-300)
     last: list[Floats] = []
