@@ -18,7 +18,7 @@ DIMENSIONS = (2, 10, 100)
 TYPED = "x^4/4 + (y - x)^2/2 + cos(2x)"
 RACED = {"quartic": {"name": "quartic"}, "a typed formula": {"formula": TYPED}}
 CHECKED = [
-    *POTENTIALS,
+    *(name for name in POTENTIALS if name != "regression"),
     {"name": "gaussian", "correlation": 0.9},
     {"formula": TYPED},
     {"formula": "norm(x)^1.5 + abs(x - y) + log(1 + exp(3x)) + tanh(4y) + atan(x y)"},

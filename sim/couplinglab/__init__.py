@@ -7,6 +7,7 @@ from couplinglab.errors import InputError
 from couplinglab.estimates.bands import Estimate
 from couplinglab.estimates.mixing import Mixing, mixing, mixing_gradually
 from couplinglab.estimates.pilot import pilot_lag
+from couplinglab.models.libraries import from_log_density, from_numpyro, from_pymc
 from couplinglab.potentials.python import PythonPotential
 from couplinglab.scenario import Scenario
 from couplinglab.theory.certificate import Certificate, certify
@@ -30,6 +31,9 @@ __all__ = [
     "compare",
     "compare_gradually",
     "decay",
+    "from_log_density",
+    "from_numpyro",
+    "from_pymc",
     "mixing",
     "mixing_gradually",
     "pilot_lag",

@@ -13,19 +13,19 @@ MAX_FILE_BYTES = 1_000_000
 _drafts: set[Path] = set()
 
 
-def decode(content: bytes) -> str:
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"The file is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
+def decode(content: bytes, limit: int = MAX_FILE_BYTES) -> str:
+    if len(content) > limit:
+        raise InputError(f"The file is larger than the limit of {limit:,} bytes.")
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError("The file is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def read_text(path: str | Path) -> str:
+def read_text(path: str | Path, limit: int = MAX_FILE_BYTES) -> str:
     try:
         with Path(path).open("rb") as file:
-            return decode(file.read(MAX_FILE_BYTES + 1))
+            return decode(file.read(limit + 1), limit)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 

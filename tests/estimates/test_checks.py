@@ -150,7 +150,7 @@ def test_outposts_weigh_the_tails():
 
 
 def test_holds_are_counted_across_pieces():
-    places, holds = np.array([[0.0, 1, 1, 1, 1, 1, 1, 2]]).T, Holds(1)
+    places, holds = np.array([[0.0, 1, 1, 1, 1, 1, 1, 2]]).T, Holds(1, 1)
     for piece in np.split(np.arange(8), [3]):
         holds.add(piece.astype(float), places[piece], places[piece])
     assert held_for(holds.table, 4) == (2 / 8, 0.0)

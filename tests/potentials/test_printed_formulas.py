@@ -44,7 +44,9 @@ def hills(x):
 
 
 @pytest.mark.parametrize("dimension", [1, 2, 3, 5])
-@pytest.mark.parametrize("name", [name for name in POTENTIALS if name not in ("box", "formula")])
+@pytest.mark.parametrize(
+    "name", [name for name in POTENTIALS if name not in ("box", "formula", "regression")]
+)
 def test_the_printed_formula_is_u_up_to_a_constant(name, dimension):
     random, usual = np.random.default_rng(0), POTENTIALS[name]()
     keys = {k: v * random.uniform(0.7, 0.9) or 0.3 for k, v in usual.table().items() if k != "name"}

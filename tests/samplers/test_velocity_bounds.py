@@ -13,7 +13,7 @@ from couplinglab.samplers.velocity import rates as velocity_rates
 from couplinglab.samplers.velocity.ensemble import BoundViolation
 from couplinglab.samplers.velocity.flight import FLIGHT
 
-SMOOTH = [name for name, kind in POTENTIALS.items() if not kind.has_walls]
+SMOOTH = [name for name, kind in POTENTIALS.items() if not kind.has_walls and has_ray(kind())]
 FORMULAS = [
     "x^2 + y^6 + sin(3x) cos(y) + tanh(2x) y + atan(x y) x + cosh(y) + sinh(x)/(3 + x^2)",
     "norm(x)^1.5 + max(x, y)^2 + min(x, 0.3) abs(y) + y log(1 + exp(x)) + tan(sin(x))",

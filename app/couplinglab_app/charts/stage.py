@@ -12,6 +12,7 @@ from couplinglab import Scenario
 from couplinglab.arrays import Floats
 from couplinglab.potentials.base import Potential
 from couplinglab.potentials.landscape import landscape
+from couplinglab.samplers.chains.preconditioning import MOST_DENSE, pilot
 from couplinglab.samplers.film import Film
 from couplinglab_app.charts.wire import fingerprint
 from couplinglab_app.words.wording import remarks
@@ -40,11 +41,27 @@ def _drawn_dimension(scenario: Scenario) -> int:
     return max(min(scenario.dimension, 2), scenario.potential.least_dimension)
 
 
+@lru_cache(maxsize=8)
+def _draws(model: Potential) -> Floats:
+    start = np.array(model.starts[0])
+    return pilot(model, len(start) <= MOST_DENSE, start)[1]
+
+
+def _smoothed_energy(model: Potential, shown: Floats) -> Floats:
+    """Minus the log density of where a pilot's chains went, each spread as a small Gaussian."""
+    from scipy.stats import gaussian_kde
+
+    return -gaussian_kde(_draws(model)[::2, : shown.shape[1]].T, 0.45).logpdf(shown.T)
+
+
 def window(scenario: Scenario, film: Film) -> Box:
     """The part of the first one or two coordinates that must be in view."""
     axes = film.path.shape[2]
-    found = landscape(scenario.potential, _drawn_dimension(scenario), _FRAME_LEVEL)
-    low, high = found.low[:axes], found.high[:axes]
+    if scenario.potential.names:
+        low, high = np.quantile(_draws(scenario.potential)[:, :axes], [0, 1], axis=0)
+    else:
+        found = landscape(scenario.potential, _drawn_dimension(scenario), _FRAME_LEVEL)
+        low, high = found.low[:axes], found.high[:axes]
     size = high - low + 1e-9
     # The cloud can leave the wells, as in many dimensions, but a blow-up is not followed.
     cloud = film.cloud[:: max(len(film.cloud) // 8, 1)].reshape(-1, axes)
@@ -69,6 +86,8 @@ def _least_energy(potential: Potential, dimension: int, shown: Floats) -> Floats
     axes = shown.shape[1]
     if dimension == axes:
         return at(shown[:, :0])[0]
+    if potential.names:
+        return _smoothed_energy(potential, shown)
     low = landscape(potential, dimension, _FRAME_LEVEL).points
     low = low[:: 1 + len(low) // 64]
     nearest = ((low[:, :axes] ** 2).sum(axis=1) - 2 * shown @ low[:, :axes].T).argmin(axis=1)
@@ -175,6 +194,7 @@ def _described(
     behind, d = backdrop_for(scenario, frame), scenario.dimension
     is_least = _drawn_dimension(scenario) > 2
     ground = "the least U in the others" if is_least else "U in two dimensions"
+    ground = "where a pilot run's chains went" if scenario.potential.names else ground
     projection = f"Shown: the first two of {d} coordinates, over {ground}." * (d > 2)
     # Remarks tell why pairs do not meet, which a pair that starts together would belie.
     is_one = film.met_at == 0 and not scenario.lag

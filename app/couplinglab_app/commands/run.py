@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from couplinglab_app.commands.shared import terminal
+from couplinglab_app.commands.shared import tables, terminal
 
 if TYPE_CHECKING:
     from couplinglab import Decay, Mixing, Scenario
@@ -19,23 +19,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="bound the distance to equilibrium; a pilot run chooses the lag if none is set",
     )
     parser.add_argument(
-        "--observable", metavar="FORMULA", help="also estimate its mean at equilibrium, unbiased"
+        "--observable",
+        action="append",
+        metavar="FORMULA",
+        help="also estimate its mean at equilibrium, unbiased; can be repeated",
     )
+    parser.add_argument("--summary", action="store_true", help="also estimate every parameter")
     terminal.add_threads_argument(parser)
     terminal.add_json_argument(parser)
 
 
 def main(arguments: argparse.Namespace) -> None:
     from couplinglab import decay
-    from couplinglab.estimates.lagged import read_observable
+    from couplinglab.estimates.observables import parameter_names
     from couplinglab_app.words.mixing_wording import mixing_rows
     from couplinglab_app.words.wording import remarks
 
     scenario = terminal.scenario_from(arguments)
-    if arguments.observable is not None:
-        read_observable(arguments.observable, scenario.dimension)
-    wants_mixing = scenario.lag or arguments.mixing or arguments.observable
-    mixing = _mixing(scenario, arguments) if wants_mixing else None
+    wanted = [*(arguments.observable or ()), *parameter_names(scenario) * arguments.summary]
+    observables = list(dict.fromkeys(wanted)) or None
+    wants_mixing = scenario.lag or arguments.mixing or observables
+    mixing = _mixing(scenario, observables, arguments.threads) if wants_mixing else None
     if mixing and not scenario.lag:
         scenario = mixing.scenario
     result = decay(terminal.simulate_with_progress(scenario, arguments.threads))
@@ -45,12 +49,22 @@ def main(arguments: argparse.Namespace) -> None:
     else:
         more = mixing_rows(mixing) if mixing else {}
         terminal.print_rows(_summary(result) | more | {"note": " ".join(remarks(scenario))})
+        if mixing and mixing.trusted and len(mixing.expectations) > 1:
+            _print_means(mixing)
 
 
-def _mixing(scenario: Scenario, arguments: argparse.Namespace) -> Mixing:
+def _print_means(mixing: Mixing) -> None:
+    lines = [["", "mean", "95% from", "to", "sd"]]
+    for name, *numbers in map(dict.values, mixing.summary_rows()):
+        lines.append([name, *(f"{number:.5g}" for number in numbers)])
+    print()
+    tables.print_table(lines)
+
+
+def _mixing(scenario: Scenario, observables: list[str] | None, threads: int | None) -> Mixing:
     from couplinglab import mixing_gradually
 
-    results = mixing_gradually(scenario, arguments.observable, threads=arguments.threads)
+    results = mixing_gradually(scenario, observables, threads=threads)
     with terminal.progress_bar("Following") as advance:
         for result in filter(None, results):
             advance(result.progress)
@@ -72,6 +86,7 @@ def _mixing_values(mixing: Mixing, result: Decay) -> dict[str, Any]:
     if found := mixing.expectation:
         keys = ("observable", "standard_error", "is_unbiased")
         values["estimate"] = found.estimate._asdict() | {key: getattr(found, key) for key in keys}
+        values["summary"] = mixing.summary_rows()
     return values
 
 

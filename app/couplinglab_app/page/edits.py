@@ -25,12 +25,14 @@ def _needed_with(scenario: Scenario, changes: dict[str, Any]) -> dict[str, Any]:
         for key, value in changes.items()
         if key in ("potential.name", "potential.formula")
     }
-    if shape:
+    if shape and shape != {"potential.name": scenario.potential.name}:
         potential = read_potential("potential", {key[10:]: value for key, value in shape.items()})
-        if potential.least_dimension > scenario.dimension:
+        if potential.least_dimension > scenario.dimension and not potential.names:
             more["dimension"] = potential.least_dimension
         if potential.has_walls and not scenario.process.is_velocity_jump:
             more["sampler"] = "bps"
+        if potential.names and "precondition" not in scenario.keys:
+            more["sampler"] = "mala"
     return more
 
 

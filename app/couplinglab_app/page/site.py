@@ -32,6 +32,9 @@ class Site:
     # Whether other people can reach it.
     shared: bool = False
 
+    def __post_init__(self) -> None:
+        self.start.scenario.potential.offer()
+
     def check(self, scenario: Scenario) -> None:
         """Refuse a scenario that cannot be run here."""
         check_starts(scenario)

@@ -11,6 +11,7 @@ from couplinglab.settings import Key, Settings
 from couplinglab_app.views.base import Menus
 
 _START_KEYS = ("dimension", "x0", "y0", "start_spread", "lag")
+_ELSEWHERE = (*_START_KEYS, "rotation", "precondition")
 _RUN_KEYS = ("duration", "pairs", "seed")
 
 
@@ -74,7 +75,7 @@ def control_groups(scenario: Scenario) -> list[dict[str, Any]]:
     sampler = [
         own("sampler", choices={name: SAMPLERS[name].title for name in SAMPLERS}),
         own("coupling", choices={name: name for name in process.couplings}),
-        *(own(name) for name in process.keys if name not in (*_START_KEYS, "rotation")),
+        *(own(name) for name in process.keys if name not in _ELSEWHERE),
     ]
     sampler[min(2, len(sampler) - 1)]["tex"] = process.update_tex
 
@@ -92,12 +93,14 @@ def control_groups(scenario: Scenario) -> list[dict[str, Any]]:
         )
     ]
     for name, key in potential.keys().items():
+        if name in ("code", "data"):
+            continue
         if name != "stiffness" or _has_stiff_part(potential, scenario.dimension):
             shape.append(field(f"potential.{name}", key, values[name]))
     shape[int("formula" in values)]["tex"] = "U=" + potential.tex_in(scenario.dimension)
     shape += [own("rotation")] * ("rotation" in scenario.keys and scenario.dimension > 1)
 
-    hidden = ("y0",) if scenario.lag else ()
+    hidden = ("y0",) * bool(scenario.lag) + ("dimension",) * bool(potential.names)
     starts = [own(name) for name in _START_KEYS if name in scenario.keys and name not in hidden]
     if steps := scenario.lag and process.in_steps(process.lead):
         starts[-1]["label"] += f" ({steps})"
@@ -109,6 +112,9 @@ def control_groups(scenario: Scenario) -> list[dict[str, Any]]:
         {"title": "Sampler", "fields": sampler},
         {"title": "Potential", "fields": shape},
         {"title": "Start", "fields": starts},
-        {"title": "Run", "fields": [own(name) for name in _RUN_KEYS]},
+        {
+            "title": "Run",
+            "fields": [own(n) for n in (*_RUN_KEYS, "precondition") if n in scenario.keys],
+        },
         {"title": "Metric", "fields": metric},
     ]

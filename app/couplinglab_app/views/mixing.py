@@ -7,9 +7,9 @@ from typing import Any
 from couplinglab import Scenario
 from couplinglab.estimates.lagged import has_lag
 from couplinglab.estimates.mixing import Mixing, mixing_gradually
+from couplinglab.estimates.observables import read_observable
 from couplinglab.estimates.pilot import Allowance
 from couplinglab.estimates.quadrature import exact_values
-from couplinglab.potentials.typed import read_formula
 from couplinglab.settings import Key, Settings
 from couplinglab_app.charts.mixing import mixing_charts
 from couplinglab_app.views.base import VIEWS, Action, Frame, View
@@ -29,7 +29,12 @@ _OF_WORK = ("censored", "missed basin", "unreached")
 
 
 class Options(Settings):
-    observable: Any = Key("x1", read_formula, label="Mean of", doc="A formula in the coordinates.")
+    observable: Any = Key(
+        "x1",
+        read_observable,
+        label="Mean of",
+        doc="A formula in the coordinates or a model's names.",
+    )
 
 
 def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:

@@ -98,7 +98,7 @@ def _setting(scenario: Scenario, key: str, value: Any) -> str:
 
 def remarks(scenario: Scenario) -> list[str]:
     problem = problem_with(scenario.potential, scenario.dimension)
-    return [problem] * bool(problem) + scenario.process.remarks
+    return [*filter(None, (problem, scenario.potential.remark)), *scenario.process.remarks]
 
 
 def rate_phrase(certificate: Certificate) -> str:

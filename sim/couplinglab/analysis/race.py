@@ -84,5 +84,6 @@ def race(
             pair = int(ranked[len(ranked) // 2])
         seen = run.process.start(run.process.block_of(pair)).advance(times, 1)
         gap = seen.distances[:, -1, 0]
-        path = np.where(np.isfinite(gap)[:, None], seen.positions[:, :, -1, 0], np.nan)
+        first = run.process.potential.outward(seen.positions[:, :, -1])[..., 0]
+        path = np.where(np.isfinite(gap)[:, None], first, np.nan)
         yield Entrant(coupling, result, pair, times, path, gap)

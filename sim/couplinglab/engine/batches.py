@@ -75,7 +75,7 @@ def run_batch(scenario: Scenario, pairs: range) -> Batch:
         unmet = len(pairs) - counts[:, histogram.MET] // histogram.WHOLE
 
     outcome = ensemble.outcome()
-    points = np.ascontiguousarray(outcome.points)
+    points = np.ascontiguousarray(process.potential.outward(outcome.points))
     moments = np.stack([points.sum(axis=2), np.square(points).sum(axis=2)])
     moment_sums = np.moveaxis(np.add.reduceat(moments, blocks, axis=2), 2, 0)
     return Batch(
@@ -101,7 +101,9 @@ def _summarised(distances: Floats) -> tuple[Floats, Floats | float]:
 
 
 def _weights(scenario: Scenario, segment: Segment) -> Floats:
-    values = parse(scenario.metric.lyapunov_function)(segment.positions)
+    values = parse(scenario.metric.lyapunov_function)(
+        scenario.process.potential.outward(segment.positions)
+    )
     gaps = segment.distances.max(axis=2)
     if not (values.min(axis=1)[np.isfinite(gaps)] >= 0).all():
         raise InputError("metric.lyapunov_function is negative or undefined where a chain went.")

@@ -23,13 +23,12 @@ from couplinglab.estimates.lagged import (
     LAGS,
     has_no_equilibrium,
     longest_lag,
-    read_observable,
 )
 from couplinglab.estimates.meetings import MOST_CENSORED
+from couplinglab.estimates.observables import Observables
 from couplinglab.estimates.outposts import TAILS, Outposts, basins_of, in_basins, in_tails
 from couplinglab.estimates.pilot import FROZEN, Allowance, pilot
 from couplinglab.estimates.probe import Probe
-from couplinglab.formulas.parser import Formula
 from couplinglab.potentials.jumps import jump_phrase
 
 # The bias allowed, in standard errors. At 0.4 a 95% interval still covers 93% of the time.
@@ -75,8 +74,8 @@ def _reviewed(done: Followed, allowance: Allowance, mends: int) -> tuple[tuple[D
     missed, lag = check.missed_mass(0.0 if found else longest)
     if missed or found:
         return (*found, *missed), lag
-    if check.has_rare_values():
-        return (doubts.rare_values(str(done.observable)),), 0.0 if mends > 1 else longer
+    if name := check.with_rare_values():
+        return (doubts.rare_values(name),), 0.0 if mends > 1 else longer
     return (), 0.0
 
 
@@ -84,19 +83,19 @@ def _reviewed(done: Followed, allowance: Allowance, mends: int) -> tuple[tuple[D
 class _Check:
     done: Followed
 
-    @cached_property
-    def g(self) -> Formula | None:
-        text = self.done.observable
-        return None if text is None else read_observable(text, self.done.scenario.dimension)
+    @property
+    def g(self) -> Observables | None:
+        return self.done.observables
 
     @cached_property
-    def mean(self) -> float:
-        return float(self.done.plain.mean())
+    def mean(self) -> Floats:
+        return self.done.plain.mean(axis=0)
 
     @cached_property
-    def allowed_bias(self) -> float:
-        """In the observable's mean. The floor is for rounding, where it is constant."""
-        return _MOST_BIAS * standard_error(self.done.samples) + 1e-12 * abs(self.mean) + 1e-300
+    def allowed_bias(self) -> Floats:
+        """In each observable's mean. The floor is for rounding, where it is constant."""
+        errors = np.array([standard_error(samples) for samples in self.done.samples.T])
+        return _MOST_BIAS * errors + 1e-12 * abs(self.mean) + 1e-300
 
     @property
     def allowed_mass(self) -> float:
@@ -105,7 +104,7 @@ class _Check:
 
     @cached_property
     def tails(self) -> Outposts:
-        return in_tails(self.done.scenario.potential, self.done.ends, LANES // 2)
+        return in_tails(self.done.scenario.process.potential, self.done.ends, LANES // 2)
 
     @property
     def watched_steps(self) -> float:
@@ -121,14 +120,17 @@ class _Check:
         steps = max(STUCK / self.done.acceptance, self.watched_steps / 16)
         share, shift = held_for(self.done.holds, steps)
         allowed = self.allowed_bias * (2 if self.is_brief else 1) if self.g else math.inf
-        return doubts.sticks(share, steps) if share > 0.01 or abs(shift) > allowed else None
+        return doubts.sticks(share, steps) if share > 0.01 or (abs(shift) > allowed).any() else None
 
-    def has_rare_values(self) -> bool:
+    def with_rare_values(self) -> str:
+        """The name of an observable whose mean rests on values that no chain had, if any."""
         if self.g is None or not len(self.tails):
-            return False
-        values = self.g(self.tails.points)
-        beyond = np.nan_to_num(values - values.clip(*self.done.extremes), posinf=1e300)
-        return bool(abs(beyond) @ self.tails.weights > 2 * self.allowed_bias)
+            return ""
+        with np.errstate(all="ignore"):
+            values = self.g(self.tails.points)
+            beyond = np.nan_to_num(values - values.clip(*self.done.extremes), posinf=1e300)
+            harm = self.tails.weights @ abs(beyond) / self.allowed_bias
+        return self.g.names[harm.argmax()] if harm.max() > 2 else ""
 
     def missed_mass(self, longest: float) -> tuple[list[Doubt], float]:
         """A doubt if outposts are still apart when the run's last pair met, and a lag for them."""
@@ -159,20 +161,23 @@ class _Check:
         """Each outpost's unmet mass, and its harm in units of what is allowed."""
         masses, shifts = probe.shortfall(time, self.g, self.mean)
         with np.errstate(over="ignore"):
-            excess = np.maximum(masses / self.allowed_mass, shifts / self.allowed_bias)
+            excess = np.maximum(
+                masses / self.allowed_mass, (shifts / self.allowed_bias).max(axis=1)
+            )
         excess = excess.clip(max=1e9)
         # Any one pair can be late by chance. What is missed holds several outposts.
         excess[excess.argmax()] = 0.0
         return masses, excess
 
     def _blame(self, outposts: Outposts, masses: Floats, excess: Floats, time: float) -> Doubt:
-        in_a_basin = outposts.homes != TAILS
+        in_a_basin, outward = outposts.homes != TAILS, self.done.scenario.process.potential.outward
         if excess[in_a_basin].sum() < min(1, excess.sum() / 2):
             worst = np.where(in_a_basin, 0.0, excess).argmax()
             # Rays and parallels can both run through what was missed.
             share = max(map(np.sum, np.array_split(masses[~in_a_basin], 2)))
-            return doubts.unreached(outposts.points[worst], share, time)
+            return doubts.unreached(outward(outposts.points[worst]), share, time)
         homes = np.bincount(outposts.homes[in_a_basin], excess[in_a_basin])
         basin = basins_of(self.done.scenario)[homes.argmax()]
-        width = float(np.linalg.norm(basin.axes, axis=1).min())
-        return doubts.missed_basin(basin.centre, width, basin.share, time)
+        axes = outward(basin.axes) - outward(0 * basin.axes)
+        width = float(np.linalg.norm(axes, axis=1).min())
+        return doubts.missed_basin(outward(basin.centre), width, basin.share, time)

@@ -20,9 +20,9 @@ from couplinglab.estimates.lagged import (
     LaggedRun,
     has_no_equilibrium,
     longest_lag,
-    read_observable,
 )
 from couplinglab.estimates.meetings import MOST_CENSORED, Meetings
+from couplinglab.estimates.observables import Observables
 from couplinglab.estimates.pilot import Allowance
 
 if TYPE_CHECKING:
@@ -33,20 +33,25 @@ T = TypeVar("T")
 # A whole batch waits for its stragglers for up to this many times the duration.
 OVERTIME = 4
 _MARKS, _MOST_ENDS = 96, 512
-_OF_EACH_PAIR = ("followed", "met", "lost", "samples", "plain")
+_OF_EACH_PAIR = ("followed", "met", "lost", "samples", "plain", "squares")
 
 
 @dataclass(frozen=True, eq=False)
 class Followed:
-    """What lagged pairs found, before it is checked. Without an observable, samples are of x₁."""
+    """What lagged pairs found, before it is checked. Without observables, samples are of x₁.
+
+    `samples`, `plain` and `squares` are (pair, observable). The last two are X's own averages:
+    of each observable, and of its squared distance from its value at x0.
+    """
 
     scenario: Scenario
-    observable: str | None
+    observables: Observables | None
     meetings: Meetings
     samples: Floats
     plain: Floats
-    # The least and the greatest value of the observable that X had.
-    extremes: tuple[float, float]
+    squares: Floats
+    # The least and the greatest values that X had.
+    extremes: tuple[Floats, Floats]
     holds: Floats
     acceptance: float
     divergent: float
@@ -81,19 +86,19 @@ class Workers:
 
 def follow_all(
     scenario: Scenario,
-    observable: str | None,
+    observables: Observables | None,
     allowance: Allowance,
     workers: Workers,
 ) -> Generator[Followed | None]:
     """Yield the pairs done so far, or None if there is nothing new, and at last all of them."""
     # Cut as for four threads whatever their number, which therefore cannot affect the result.
     patience, count = OVERTIME * scenario.duration, 0
-    tasks = [(follow, (scenario, observable, pairs, patience)) for pairs in batches(scenario, 4)]
+    tasks = [(follow, (scenario, observables, pairs, patience)) for pairs in batches(scenario, 4)]
     with closing(workers.in_order(tasks)) as results:
         for parts in results:
             is_new, count = len(parts) > count, len(parts)
-            yield _gathered(scenario, observable, parts) if is_new else None
-    whole = _gathered(scenario, observable, parts)
+            yield _gathered(scenario, observables, parts) if is_new else None
+    whole = _gathered(scenario, observables, parts)
     meetings, block = whole.meetings, scenario.process.block
     are_few = 0 < meetings.censored <= max(2 * MOST_CENSORED * meetings.pairs, 2)
     if are_few and not meetings.diverged and not has_no_equilibrium(scenario):
@@ -101,7 +106,7 @@ def follow_all(
         patience = max(patience, LAGS * longest_lag(scenario, allowance.pilot))
         firsts = np.unique(np.flatnonzero(~meetings.met) // block * block).tolist()
         blocks = [range(scenario.pairs)[first : first + block] for first in firsts]
-        tasks = [(follow, (scenario, observable, pairs, patience)) for pairs in blocks]
+        tasks = [(follow, (scenario, observables, pairs, patience)) for pairs in blocks]
         with closing(workers.in_order(tasks)) as results:
             for again in results:
                 failed = [k for k, part in enumerate(again) if not part["met"].all()]
@@ -113,7 +118,7 @@ def follow_all(
         for pairs, part in zip(blocks, again, strict=False):
             for key, column in columns.items():
                 column[pairs.start : pairs.stop] = part[key]
-        whole = _gathered(scenario, observable, parts, columns)
+        whole = _gathered(scenario, observables, parts, columns)
     yield whole
 
 
@@ -123,17 +128,28 @@ def _columns(parts: Sequence[Arrays]) -> Arrays:
 
 def _gathered(
     scenario: Scenario,
-    observable: str | None,
+    observables: Observables | None,
     parts: Sequence[Arrays],
     columns: Arrays | None = None,
 ) -> Followed:
-    followed, met, lost, samples, plain = (columns or _columns(parts)).values()
-    if observable and not lost.any() and not np.isfinite(samples).all():
-        raise InputError(f"observable = {quoted(observable)} is not finite where a chain went.")
+    followed, met, lost, samples, plain, squares = (columns or _columns(parts)).values()
+    if observables and not lost.any() and not np.isfinite(samples).all():
+        name = observables.names[np.isfinite(samples).all(axis=0).argmin()]
+        raise InputError(f"observable = {quoted(name)} is not finite where a chain went.")
     samples[lost] = plain[lost] = np.nan
     return Followed(
-        *(scenario, observable, Meetings(parts[0]["lag"], followed, met, lost), samples, plain),
-        extremes=(min(part["least"] for part in parts), max(part["most"] for part in parts)),
+        *(
+            scenario,
+            observables,
+            Meetings(parts[0]["lag"], followed, met, lost),
+            samples,
+            plain,
+            squares,
+        ),
+        extremes=(
+            np.min([p["least"] for p in parts], axis=0),
+            np.max([p["most"] for p in parts], axis=0),
+        ),
         holds=np.sum([part["holds"] for part in parts], axis=0),
         acceptance=float(np.mean([part["acceptance"] for part in parts])),
         divergent=sum(part["divergent"] * len(part["met"]) for part in parts) / len(met),
@@ -143,7 +159,7 @@ def _gathered(
 
 def follow(
     scenario: Scenario,
-    observable: str | None,
+    observables: Observables | None,
     pairs: range,
     patience: float,
 ) -> Arrays:
@@ -152,38 +168,44 @@ def follow(
     This averages it over times t in the last three quarters of the duration.
     """
     run, process = LaggedRun(scenario, pairs), scenario.process
-    g, step = read_observable(observable or "x1", scenario.dimension), scenario.process.step
+    g, step = observables or Observables.read("x1", scenario), scenario.process.step
     # With no mean to correct, the period need not be the lag, which may be a single step.
-    period = process.lead if observable else max(scenario.duration / LAGS, step)
+    period = process.lead if observables else max(scenario.duration / LAGS, step)
     periods = math.ceil(scenario.duration / period - 1e-9)
     first, averaged = periods // 4, periods - periods // 4
     offsets = process.times(0.0, period, max(_MARKS // periods, 1))[:-1]
-    kept = scenario.dimension if g.uses_length else max(g.head, 1)
-    plain, correction, holds = np.zeros(len(pairs)), np.zeros(len(pairs)), Holds(len(pairs))
-    least, most, start, stop = math.inf, -math.inf, first, periods
+    plain, correction, squares = np.zeros((3, len(pairs), len(g.names)))
+    holds = Holds(len(pairs), len(g.names))
+    least, most = np.full((2, len(g.names)), [[np.inf], [-np.inf]])
+    start, stop = first, periods
     with np.errstate(all="ignore"):
-        while start == first or (observable and run.has_stragglers(patience)):
+        while start == first or (observables and run.has_stragglers(patience)):
             lags = np.arange(start, stop).repeat(len(offsets))
             marks, seen = period * lags + np.tile(offsets, stop - start), 0
-            for segment in run.through(marks, kept):
+            for segment in run.through(marks, g.kept, len(g.names)):
                 here = slice(seen, seen := seen + len(segment.positions))
                 x, y = g(segment.positions).swapaxes(0, 1)
-                correction += np.einsum("t,tp", np.minimum(lags[here] - first, averaged), x - y)
+                correction += np.einsum(
+                    "t,tpk->pk", np.minimum(lags[here] - first, averaged), x - y
+                )
                 if start == first:
                     plain += x.sum(axis=0)
-                    least, most = min(least, x.min()), max(most, x.max())
+                    squares += np.square(x - g.at_start).sum(axis=0)
+                    least = np.minimum(least, x.min(axis=(0, 1)))
+                    most = np.maximum(most, x.max(axis=(0, 1)))
                     holds.add(marks[here] / (step or 1), segment.positions[:, 0, :, 0], x)
             start, stop = stop, stop + min(max(stop // 4, 1), 100_000)
         # The checks look at few positions, and only the first batches are asked for them.
         wanted = max(_MOST_ENDS - pairs.start, 0)
         ends = run.run_to(run.time, scenario.dimension)[0, :wanted].copy()
-        if not observable:
+        if not observables:
             run.run_to(max(scenario.duration, run.time))
             run.wait_for_stragglers(patience)
     terms = averaged * len(offsets)
     return asdict(run.meetings()) | {
         "samples": (plain + correction) / terms,
         "plain": plain / terms,
+        "squares": squares / terms,
         "least": least,
         "most": most,
         "holds": holds.table,

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from couplinglab.arrays import Floats
-from couplinglab.errors import InputError, quoted
+from couplinglab.errors import InputError
 from couplinglab.estimates.meetings import Meetings
-from couplinglab.formulas.parser import Formula, parse
 from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
 from couplinglab.potentials.python import PythonPotential
 from couplinglab.samplers.base import SAMPLERS, LaggedEnsemble, Segment
@@ -42,20 +41,6 @@ def has_no_equilibrium(scenario: Scenario) -> bool:
     return problem_with(scenario.potential, scenario.dimension) == NOT_CONFINING
 
 
-def read_observable(text: str, dimension: int) -> Formula:
-    formula = parse(text)
-    if formula.sliders:
-        raise InputError(
-            f"observable = {quoted(text)} uses '{formula.sliders[0]}'. Put a number in its place."
-        )
-    if formula.head > dimension:
-        raise InputError(
-            f"observable = {quoted(text)} needs {formula.head} coordinates, but dimension ="
-            f" {dimension}."
-        )
-    return formula
-
-
 def work_rate(scenario: Scenario) -> float:
     """The work for one pair in a unit of time."""
     if step := scenario.process.step:
@@ -67,8 +52,8 @@ def work_rate(scenario: Scenario) -> float:
 def longest_lag(scenario: Scenario, limit: float) -> float:
     """The lag at which the run of one pair takes `limit` updates."""
     # However dear a potential is, a few hundred steps are needed to learn anything of it.
-    is_code = isinstance(scenario.potential, PythonPotential)
-    least = scenario.process.step * limit / 8000 if is_code else 0.0
+    is_code = isinstance(scenario.potential, PythonPotential) or scenario.potential.names
+    least = scenario.process.step / scenario.process.evaluations * limit / 8000 if is_code else 0.0
     return min(max(limit / work_rate(scenario) / (1 + LAGS), least), _LONGEST)
 
 
@@ -95,9 +80,9 @@ class LaggedRun:
             self.ensemble.place(chain, points)
         self.run_to(0.0)
 
-    def through(self, times: Floats, kept: int = 0) -> Iterator[Segment]:
-        """Run on through `times`, in pieces that are small in memory."""
-        most = max(1, _CALL_VALUES // (self._pairs * (1 + kept)))
+    def through(self, times: Floats, kept: int = 0, more: int = 0) -> Iterator[Segment]:
+        """Run on through `times`, in pieces that stay small with `more` values for each point."""
+        most = max(1, _CALL_VALUES // (self._pairs * (1 + max(kept, more))))
         for first in range(0, len(times), most):
             marks = times[first : first + most]
             segment = self.ensemble.advance(marks, kept)

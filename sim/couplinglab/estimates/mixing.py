@@ -15,12 +15,15 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.display import Displayable
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
+from couplinglab.errors import InputError
 from couplinglab.estimates.bands import Estimate, mean_estimate, standard_error
 from couplinglab.estimates.checks import review
 from couplinglab.estimates.doubts import UNCHECKED, Doubt
+from couplinglab.estimates.draws import draws_after, grouped
 from couplinglab.estimates.following import Followed, Workers, follow_all
-from couplinglab.estimates.lagged import check_lag, read_observable
+from couplinglab.estimates.lagged import check_lag
 from couplinglab.estimates.meetings import Meetings
+from couplinglab.estimates.observables import Observables, parameter_names
 from couplinglab.estimates.pilot import LIBRARY_ALLOWANCE, Allowance
 
 if TYPE_CHECKING:
@@ -40,6 +43,8 @@ class Expectation:
     samples: Floats
     plain: Floats
     is_unbiased: bool
+    # Its standard deviation at equilibrium, from X's paths alone.
+    deviation: float = math.nan
 
     @property
     def estimate(self) -> Estimate:
@@ -59,17 +64,51 @@ class Mixing(Displayable):
     """A lagged run, and the `doubts` that its checks raised. With any, it gives no numbers.
 
     `scenario` is what was run. `mended` says why its lag is longer than the one first tried, if it
-    is. For Euler, "equilibrium" is the chain's own, which is not the target. `divergent` is the
-    share of flights that diverged, and so were rejected.
+    is. For a biased sampler, "equilibrium" is the chain's own, which is not the target.
+    `divergent` is the share of flights that diverged, and so were rejected.
     """
 
     scenario: Scenario
     meetings: Meetings
-    expectation: Expectation | None
+    expectations: tuple[Expectation, ...]
     doubts: tuple[Doubt, ...]
     mended: str = ""
     progress: float = 1.0
     divergent: float = 0.0
+
+    @property
+    def expectation(self) -> Expectation | None:
+        """That of the first observable."""
+        return self.expectations[0] if self.expectations else None
+
+    def summary_rows(self) -> list[dict[str, Any]]:
+        """Each observable's mean with its 95% interval, and its standard deviation."""
+        found = (
+            self.expectations or mixing(self.scenario, parameter_names(self.scenario)).expectations
+        )
+        columns = ("name", "mean", "low", "high", "sd")
+        rows = ((each.observable, *each.estimate, each.deviation) for each in found)
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def summary(self) -> Any:
+        """A DataFrame of `summary_rows`, by name. If there were no observables, it runs again with
+        every coordinate. It is NaN throughout unless the run is trusted."""
+        import pandas as pd
+
+        return pd.DataFrame(self.summary_rows()).set_index("name")
+
+    def draws(self, chains: int = 8, count: int = 1000) -> dict[str, Floats]:
+        """Each parameter as (chain, draw), from new chains after a burn-in whose bound is 0.01."""
+        if not self.trusted:
+            raise InputError(f"No burn-in is known. {' '.join(map(str, self.doubts))}")
+        burn_in = self.time[self.tv_bound <= 0.01].min(initial=self.time[-1])
+        return draws_after(self.scenario, burn_in, self.mixing_time.value / 4, chains, count)
+
+    def to_arviz(self, chains: int = 8, count: int = 1000) -> Any:
+        """The `draws`, as the posterior of an ArviZ InferenceData."""
+        import arviz
+
+        return arviz.from_dict(posterior=grouped(self.draws(chains, count)))
 
     @property
     def trusted(self) -> bool:
@@ -131,10 +170,11 @@ class Mixing(Displayable):
         return f"<Mixing of {self.meetings.pairs:,} pairs with lag {self.lag:g}: {found}>"
 
 
-def mixing(
-    scenario: Scenario, observable: str | None = None, *, threads: int | None = None
-) -> Mixing:
+def mixing(scenario: Scenario, observable: Any = None, *, threads: int | None = None) -> Mixing:
     """Run lagged pairs from x0 until all have met, and check that they can speak for the target.
+
+    `observable` is a formula over the coordinates or a model's names, a function of a dict of their
+    arrays, or a list or dict of such. For a model it is by default every parameter.
 
     Without a `lag`, a pilot run chooses it and the duration. A lag that the checks find too short
     is lengthened, if the work allows. Otherwise the result holds `doubts` in place of numbers.
@@ -146,7 +186,7 @@ def mixing(
 
 def mixing_gradually(
     scenario: Scenario,
-    observable: str | None = None,
+    observable: Any = None,
     *,
     threads: int | None = None,
     every: float = 0.1,
@@ -154,15 +194,15 @@ def mixing_gradually(
 ) -> Generator[Mixing | None]:
     """Yield the pairs done so far, or None if there is nothing new. Only the last is checked."""
     check_lag(scenario)
-    if observable is not None:
-        read_observable(observable, scenario.dimension)
+    wanted = (scenario.potential.names or None) if observable is None else observable
+    observables = None if wanted is None else Observables.read(wanted, scenario)
     check_starts(scenario.replace(lag=1.0))
     workers, mended, reached = Workers(threads, every), "", 0.0
     run = yield from workers.call(allowance.plan, scenario)
     for mends in itertools.count():
         LIBRARY_BUDGET.check(run)
         start = reached
-        with closing(follow_all(run, observable, allowance, workers)) as parts:
+        with closing(follow_all(run, observables, allowance, workers)) as parts:
             for done in parts:
                 if done:
                     reached = start + 0.9 * (1 - start) * done.meetings.pairs / run.pairs
@@ -178,6 +218,11 @@ def mixing_gradually(
 
 
 def _result(done: Followed, doubts: tuple[Doubt, ...], mended: str, progress: float) -> Mixing:
-    name = done.observable
-    found = None if name is None else Expectation(name, done.samples, done.plain, not doubts)
+    found: tuple[Expectation, ...] = ()
+    if g := done.observables:
+        with np.errstate(all="ignore"):
+            variances = done.squares.mean(axis=0) - (done.plain.mean(axis=0) - g.at_start) ** 2
+        deviations = np.sqrt(variances.clip(min=0)) * (math.nan if doubts else 1)
+        columns = zip(g.names, done.samples.T, done.plain.T, deviations.tolist(), strict=True)
+        found = tuple(Expectation(n, each, plain, not doubts, sd) for n, each, plain, sd in columns)
     return Mixing(done.scenario, done.meetings, found, doubts, mended, progress, done.divergent)

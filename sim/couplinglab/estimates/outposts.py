@@ -42,7 +42,14 @@ class Outposts:
 
 
 def basins_of(scenario: Scenario) -> tuple[Basin, ...]:
-    return basins(scenario.potential, scenario.replace(lag=0.0).starts)
+    """In the coordinates in which the sampler moves, as all outposts are."""
+    process = scenario.replace(lag=0.0).process
+    if scenario.precondition == "none" or scenario.potential.names:
+        return basins(process.potential, process.starts)
+    # A formula's own terms tell where to look, so its basins are found first and then moved.
+    centres = [basin.centre for basin in basins(scenario.potential, process.own_starts)]
+    hints = process.potential.inward(np.reshape(centres, (-1, scenario.dimension)))
+    return basins(process.potential, np.concatenate([process.starts, hints]))
 
 
 def in_basins(scenario: Scenario, count: int) -> Outposts:
@@ -52,7 +59,9 @@ def in_basins(scenario: Scenario, count: int) -> Outposts:
     claims = np.array([basin.share for basin in found]) ** 0.25
     for number, basin in enumerate(found):
         own = 3 + int((count - 3 * len(found)) * claims[number] / claims.sum())
-        points = _typical(scenario.potential, basin, random.normal(size=(own, scenario.dimension)))
+        points = _typical(
+            scenario.process.potential, basin, random.normal(size=(own, scenario.dimension))
+        )
         outposts += Outposts(points, np.full(own, basin.share / own), np.full(own, number))
     return outposts
 

@@ -13,8 +13,8 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.compiled.jit import LANES
 from couplinglab.estimates.lagged import LaggedRun
+from couplinglab.estimates.observables import Observables
 from couplinglab.estimates.outposts import Outposts, basins_of, in_basins
-from couplinglab.formulas.parser import Formula
 
 if TYPE_CHECKING:
     from couplinglab.scenario import Scenario
@@ -36,18 +36,18 @@ class Probe:
         points = self._run.run_to(time, self._run.scenario.dimension)
         return np.where(self._run.lost[:, None], np.nan, points)
 
-    def shortfall(self, time: float, g: Formula | None, usual: float) -> tuple[Floats, Floats]:
-        """For each outpost, the mass that has not met by `time`, and what it could do to g's mean.
+    def shortfall(self, time: float, g: Observables | None, usual: Floats) -> tuple[Floats, Floats]:
+        """For each outpost, the mass that has not met by `time`, and what it could do to each mean.
 
         `usual` stands for g(X) in a pair that is lost.
         """
         points, masses = self.positions(time), self.outposts.weights * self._run.apart
         if g is None:
-            return masses, np.zeros(len(masses))
+            return masses, np.zeros((len(masses), 1))
         with np.errstate(all="ignore"):
             x, y = g(points)
             gaps = np.where(np.isfinite(x - y), y - x, g(self.outposts.points) - usual)
-            return masses, masses * np.nan_to_num(abs(gaps), posinf=1e300)
+            return masses, masses[:, None] * np.nan_to_num(abs(gaps), posinf=1e300)
 
 
 def unfilled_share(scenario: Scenario, time: float) -> float:

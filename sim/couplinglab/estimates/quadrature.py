@@ -7,7 +7,7 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.errors import InputError
 from couplinglab.estimates.mixing import Mixing
-from couplinglab.formulas.parser import parse
+from couplinglab.estimates.observables import Observables
 from couplinglab.theory.exact import distance_to_equilibrium, exact_chain
 
 
@@ -33,6 +33,8 @@ def exact_values(mixing: Mixing) -> Exact | None:
     if mixing.expectation is None:
         return Exact(distances)
     with np.errstate(all="ignore"):
-        values = parse(mixing.expectation.observable)(chain.nodes[:, None])
+        values = Observables.read(mixing.expectation.observable, scenario)(chain.nodes[:, None])[
+            :, 0
+        ]
         means = np.array([chain.equilibrium @ values, chain.target @ values])
     return Exact(distances, *(means.tolist() if np.isfinite(means).all() else ()))

@@ -18,6 +18,7 @@ from couplinglab.formulas.expression import number as constant
 from couplinglab.formulas.parser import REST, Formula, in_coordinates, parse
 from couplinglab.formulas.structure import is_quadratic
 from couplinglab.formulas.sums import coordinate
+from couplinglab.potentials.frame import Frame
 from couplinglab.registry import Registry, plain
 from couplinglab.scheduling.scheduler import pause
 from couplinglab.settings import Key, Settings, number
@@ -66,6 +67,12 @@ class Potential(Settings):
     has_walls: ClassVar[bool] = False
     # Built-in potentials are known to confine, and are few enough to keep compiled on disk.
     is_built_in: ClassVar[bool] = True
+    # A model names its parameters. It then has one dimension, that of its starts.
+    names: tuple[str, ...] = ()
+    # A guess at the target's centre and shape, for preconditioning to begin from.
+    rough_frame: Frame | None = None
+    # What a user should know of how it was read.
+    remark = ""
 
     def __init__(self, /, **values: Any) -> None:
         values.pop("name", None)
@@ -82,7 +89,18 @@ class Potential(Settings):
 
     @property
     def least_dimension(self) -> int:
-        return 1
+        return len(self.starts[0]) if self.names else 1
+
+    def outward(self, points: Floats) -> Floats:
+        """Its points, or their first coordinates, in the user's own units."""
+        return points
+
+    def inward(self, points: Floats) -> Floats:
+        return points
+
+    def parameters(self, points: Floats) -> Floats:
+        """The values that `names` stand for, such as σ where a coordinate is log σ."""
+        return points
 
     def field(self, dimension: int) -> Field:
         """U and ∇U for kernels. It is valid while this potential lives."""
@@ -109,6 +127,17 @@ class Potential(Settings):
 
     def table(self) -> dict[str, Any]:
         return {"name": self.name, **super().table()}
+
+    def arguments(self) -> dict[str, Any]:
+        """Its `table`, with any data in place of their digest."""
+        return self.table()
+
+    def whole_table(self) -> dict[str, Any]:
+        """Its `table` for a file that must open anywhere."""
+        return self.table()
+
+    def offer(self) -> None:
+        """Let the links that this process opens name its data or code, by their digest."""
 
     def evaluate(self, points: Floats) -> tuple[Floats, Floats]:
         """U and ∇U at `points`, whose last axis holds the coordinates."""
@@ -212,6 +241,8 @@ def _quadratic_curvature(potential: WrittenPotential, dimension: int) -> Curvatu
 
 
 POTENTIALS: Registry[Any] = Registry("potential.name", "couplinglab.potentials")
+# What the host of a page has given it. A visitor's own data never enters.
+OFFERED: dict[str, Any] = {}
 
 
 def read_potential(key: str, value: Any) -> Potential:
@@ -220,7 +251,12 @@ def read_potential(key: str, value: Any) -> Potential:
         return value
     if not isinstance(value, dict):
         value = {"name": value}
+    if "code" in value and "formula" not in map(plain, value):
+        if not isinstance(offered := OFFERED.get(str(value["code"])), Potential):
+            raise InputError("This potential was given as Python code. Run that code to get it.")
+        return offered
     names = [name for name in value if plain(name) == "name"]
     rest = {name: entry for name, entry in value.items() if name not in names[:1]}
-    unnamed = "formula" if "formula" in map(plain, rest) else "double-well"
+    implied = {"formula": "formula", "data": "regression"}
+    unnamed = next((implied[key] for key in implied if key in map(plain, rest)), "double-well")
     return POTENTIALS.find(value[names[0]] if names else unnamed)(**rest)

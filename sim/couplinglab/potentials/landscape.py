@@ -38,7 +38,8 @@ class Landscape:
 
 def problem_with(potential: Potential, dimension: int) -> str:
     """What is wrong with a potential that a user supplied, if anything."""
-    if potential.is_built_in:
+    # A search at no particular scale would misjudge a model.
+    if potential.is_built_in or potential.names:
         return ""
     known = potential.curvature(dimension)
     if known is not None and known.kappa(np.ones(1))[0] > 0:

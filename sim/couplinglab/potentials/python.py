@@ -17,7 +17,7 @@ from couplinglab.arrays import Floats
 from couplinglab.compiled.field import Field
 from couplinglab.errors import InputError, quoted
 from couplinglab.formulas.functions import compile_field, fingerprint, ingredients
-from couplinglab.potentials.base import Curvature, Potential
+from couplinglab.potentials.base import OFFERED, Curvature, Potential
 from couplinglab.potentials.landscape import steepest_curvature
 from couplinglab.settings import Key, read_number
 
@@ -107,6 +107,9 @@ class PythonPotential(Potential):
             f"In {self.dimension} dimensions a search cannot find the worst pair of points of a"
             " potential given as code. Declare its hessian_bounds to get a rate."
         )
+
+    def offer(self) -> None:
+        OFFERED[self.code] = self
 
     def mode(self, start: Any = None) -> Floats:
         """A local minimum of U, reached from `start` or else from `near`."""

@@ -19,6 +19,8 @@ from couplinglab.samplers.film import Explanation, Film
 from couplinglab.settings import Key
 
 USUAL_PAIRS = 16_384
+# By default a model has as many pairs as take about this much work for one step.
+_MODEL_STEP_WORK = 1e6
 
 # Each coupling's other spellings.
 COUPLINGS: dict[str, tuple[str, ...]] = {
@@ -121,8 +123,7 @@ class Sampler(ABC):
     adjusted: ClassVar[bool] = False
     # Its equilibrium departs from the target as the user's step grows.
     biased: ClassVar[bool] = False
-    # Its move is Euler's step for the overdamped Langevin diffusion, which it may stand for.
-    is_overdamped: ClassVar[bool] = False
+    # It stands for the overdamped Langevin diffusion itself.
     is_diffusion: ClassVar[bool] = False
     # It is a PDMP. Its bounce `reflects` the velocity in ∇U, or `flips` one coordinate of it.
     is_velocity_jump: ClassVar[bool] = False
@@ -139,6 +140,7 @@ class Sampler(ABC):
 
     lag: float = 0.0
     rotation: float = 0.0
+    precondition: str = "none"
 
     def __init_subclass__(cls) -> None:
         own = {name: key for name, key in vars(cls).items() if isinstance(key, Key)}
@@ -157,7 +159,7 @@ class Sampler(ABC):
         settings: Mapping[str, Any],
     ) -> None:
         """`starts` has the centres of X's and Y's starting laws, shaped (2, dimension)."""
-        self.potential, self.starts, self.start_spread = potential, starts, start_spread
+        self.potential, self.own_starts, self.start_spread = potential, starts, start_spread
         self.coupling, self.seed, self.dimension = coupling, seed, starts.shape[1]
         vars(self).update(settings)
         given = starts.tobytes(), start_spread, coupling, seed, *settings.values()
@@ -190,6 +192,16 @@ class Sampler(ABC):
         """The step or event of one pair that follows `time`."""
 
     @property
+    def is_overdamped(self) -> bool:
+        """Whether its move is Euler's step for dX = −∇U/2 dt + dB, with a U that theory knows."""
+        return False
+
+    @property
+    def starts(self) -> Floats:
+        """In the coordinates in which it moves, which are those of `potential`."""
+        return self.potential.inward(self.own_starts)
+
+    @property
     def keys(self) -> tuple[str, ...]:
         """The settings that matter under its coupling."""
         return tuple(self.settings)
@@ -197,7 +209,10 @@ class Sampler(ABC):
     @property
     def usual(self) -> dict[str, Any]:
         """Defaults that depend on the other keys. Pairs are enough for a smooth curve."""
-        return {"pairs": USUAL_PAIRS}
+        if not self.potential.names:
+            return {"pairs": USUAL_PAIRS}
+        affordable = round(math.log2(_MODEL_STEP_WORK / self.potential.cost(self.dimension)))
+        return {"pairs": min(max(2**affordable, LANES), USUAL_PAIRS)}
 
     @property
     def block(self) -> int:
@@ -252,7 +267,14 @@ class Sampler(ABC):
     @property
     def horizon(self) -> float:
         """A chain this far from the origin has blown up."""
-        return 1e6 * (1 + float(np.linalg.norm(self.starts)) + self.start_spread)
+        return 1e6 * (1 + float(np.linalg.norm(self.starts)) + self._inner_spread)
+
+    @property
+    def _inner_spread(self) -> float:
+        if self.precondition == "none":
+            return self.start_spread
+        spread = self.potential.inward(self.own_starts + self.start_spread) - self.starts
+        return float(abs(spread).max())
 
     @property
     def remarks(self) -> list[str]:
@@ -288,10 +310,11 @@ class Sampler(ABC):
     def starting_points(self, streams: Words) -> Floats:
         """Starts as (block, X or Y, coordinate, lane), from streams as (block, X or Y, …)."""
         points = aligned_zeros(len(streams), 2, self.dimension, LANES)
-        points += self.starts[:, :, None]
+        points += self.own_starts[:, :, None]
         if self.start_spread:
             noise = draw_normals(streams.reshape(-1, 4 * LANES), self.dimension)
             points += self.start_spread * noise.reshape(points.shape)
+        points[:] = self.potential.inward(points.swapaxes(2, 3)).swapaxes(2, 3)
         return points
 
 

@@ -14,6 +14,10 @@ VELOCITY = choice(
     {"gaussian": ("normal",), "sphere": (), "ball": (), "signs": ("±1", "rademacher")},
     doc="The velocity law.",
 )
+PRECONDITION = choice(
+    {"none": ("off",), "diagonal": (), "dense": ()},
+    doc="Move in coordinates in which a pilot run finds the target standard.",
+)
 
 SHARED = {
     "step_size": STEP_SIZE,
@@ -21,4 +25,5 @@ SHARED = {
     "rotation": ROTATION,
     "refresh_rate": REFRESH_RATE,
     "velocity": VELOCITY,
+    "precondition": PRECONDITION,
 }

@@ -36,7 +36,9 @@ def write_query(values: dict[str, Any]) -> str:
 
 def write_link(table: dict[str, Any]) -> str:
     values = {
-        key: json.dumps(value, separators=(",", ":")) if isinstance(value, tuple) else value
+        key: json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+        if isinstance(value, tuple)
+        else value
         for key, value in flatten(table).items()
     }
     return "?" + write_query({_OPENING: 1, **values, _CLOSING: 1})

@@ -12,11 +12,12 @@ import numpy as np
 
 from couplinglab.arrays import Floats
 from couplinglab.errors import InputError, quoted
-from couplinglab.files import read_text, replacing
+from couplinglab.files import MAX_FILE_BYTES, read_text, replacing
 from couplinglab.formulas.parser import parse
-from couplinglab.potentials.base import POTENTIALS, read_potential
+from couplinglab.potentials.base import OFFERED, POTENTIALS, read_potential
 from couplinglab.registry import choose, plain
 from couplinglab.samplers.base import COUPLINGS, SAMPLERS, USUAL_PAIRS, Sampler
+from couplinglab.samplers.chains.preconditioning import usual_kind
 from couplinglab.samplers.keys import SHARED
 from couplinglab.scenario import forms, links
 from couplinglab.scenario.metric import Metric, read_metric
@@ -32,13 +33,15 @@ from couplinglab.settings import (
 
 FORMAT_VERSION = 1
 MAX_DIMENSION = 1000
-MAX_START = 1e6
+MAX_START = 1e12
 
 # Every sampler reads these. It names its further keys itself.
 COMMON_KEYS = (
     *("sampler", "coupling", "dimension", "duration", "pairs", "seed"),
     *("x0", "y0", "start_spread", "potential", "metric"),
 )
+# A sampler that lacks one of these refuses it.
+_NEVER_IGNORED = {"rotation", "lag", "precondition"}
 # The key that a table's own name stands for, as in potential = "quartic".
 _TABLES = {"potential": "name", "metric": "f"}
 
@@ -62,6 +65,18 @@ def _read_start(key: str, value: Any) -> float | tuple[float, ...]:
     if len(value) > MAX_DIMENSION:
         raise InputError(f"{key} has {len(value):,} coordinates; the limit is {MAX_DIMENSION:,}.")
     return tuple(read_number(key, entry, limits) for entry in value)
+
+
+def with_paths(table: Any, folder: Path) -> Any:
+    """Keys with `data` as a Path if it names a file. This is only for the user's own words."""
+    if not isinstance(table, dict):
+        return table
+
+    def is_file(key: str, value: Any) -> bool:
+        is_data = plain(key) in ("data", "potential.data") and isinstance(value, str)
+        return is_data and plain(value) != "challenger" and not value.startswith("sha256-")
+
+    return {key: folder / value if is_file(key, value) else value for key, value in table.items()}
 
 
 def _read_version(key: str, value: Any) -> int:
@@ -101,17 +116,22 @@ class Scenario(Settings):
         values = {"potential": {}, "metric": {}} | self._spelt(values)
         sampler = SAMPLERS.find(values.get("sampler", type(self).sampler))
         keys = self.declared() | sampler.settings
+        values["potential"] = with_paths(values["potential"], Path())
         values = {name: keys[name].read(name, value) for name, value in values.items()}
-        dimension = values.get("dimension", type(self).dimension)
-        x0, y0 = (start[:dimension] for start in values["potential"].starts)
+        potential = values["potential"]
+        usual = potential.least_dimension if potential.names else type(self).dimension
+        dimension = values.setdefault("dimension", usual)
+        if "precondition" in sampler.settings:
+            values.setdefault("precondition", usual_kind(potential, dimension))
+        x0, y0 = (start[:dimension] for start in potential.starts)
         values = {"coupling": sampler.couplings[0], "x0": x0, "y0": y0} | values
         gathered = {name: values.get(name, keys[name].default) for name in sampler_keys()}
         super().__init__(**{name: value for name, value in values.items() if name not in gathered})
         self.__dict__.update(gathered)
         self._check_together(sampler)
-        usual = {name: value for name, value in self.process.usual.items() if name not in values}
-        if any(getattr(self, name) != value for name, value in usual.items()):
-            self.__dict__.update(vars(Scenario(**values | usual)))
+        unset = {name: value for name, value in self.process.usual.items() if name not in values}
+        if any(getattr(self, name) != value for name, value in unset.items()):
+            self.__dict__.update(vars(Scenario(**values | unset)))
         self.process.check()
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -153,11 +173,19 @@ class Scenario(Settings):
         for who, count in needs.items():
             if count > self.dimension:
                 raise InputError(f"dimension = {self.dimension}, but {who} {count} coordinates.")
-        for key in ("rotation", "lag"):
-            if getattr(self, key) and key not in sampler.settings:
+        if self.potential.names and self.dimension > self.potential.least_dimension:
+            raise InputError(
+                f"dimension = {self.dimension}, but the model has"
+                f" {self.potential.least_dimension} coordinates."
+            )
+        for key in _NEVER_IGNORED - set(sampler.settings):
+            value, usual = (
+                str(x).removesuffix(".0") for x in (getattr(self, key), SHARED[key].default)
+            )
+            if value != usual:
                 raise InputError(
-                    f"{key} = {getattr(self, key):g} does not apply to sampler = '{self.sampler}'."
-                    " Allowed: 0."
+                    f"{key} = {value} does not apply to sampler = '{self.sampler}'."
+                    f" Allowed: {usual}."
                 )
 
     @cached_property
@@ -214,8 +242,14 @@ class Scenario(Settings):
             table["rotation"] = table.get("rotation", 0.0) * (dimension > 1)
         if inner["potential"]:
             table["potential"] = self._other_potential(inner["potential"])
-            if table["potential"].starts != self.potential.starts:
-                del table["x0"], table["y0"]
+        new = top.get("potential", table["potential"])
+        if new.starts != self.potential.starts and (inner["potential"] or new.names):
+            del table["x0"], table["y0"]
+        if new is not self.potential and (new.names or self.potential.names):
+            table["dimension"], table["rotation"] = (
+                max(new.least_dimension, 1 if new.names else 2),
+                0.0,
+            )
         if inner["metric"]:
             changed = Metric.checked(inner["metric"])
             implied = {"f": "custom"} if changed.get("handles") else {}
@@ -224,7 +258,7 @@ class Scenario(Settings):
 
     def _left_behind(self, sampler: type[Sampler]) -> set[str]:
         """The keys whose values would mean nothing to another sampler, or something else."""
-        left = {"rotation", "lag"} - set(sampler.settings)
+        left = _NEVER_IGNORED - set(sampler.settings)
         if self.coupling == self.process.couplings[0] or self.coupling not in sampler.couplings:
             left.add("coupling")
         for name, shared in SHARED.items():
@@ -239,13 +273,19 @@ class Scenario(Settings):
         return left
 
     def _other_potential(self, changes: dict[str, Any]) -> Any:
-        old = {key: value for key, value in self.potential.table().items() if key != "name"}
+        old = {key: value for key, value in self.potential.arguments().items() if key != "name"}
         changes = {key.lower(): value for key, value in changes.items()}
-        name = changes.pop("name", "formula" if "formula" in changes else self.potential.name)
+        implied = "formula" if "formula" in changes else "regression" if "data" in changes else ""
+        name = changes.pop("name", implied or self.potential.name)
+        if name == self.potential.name not in POTENTIALS and not changes:
+            return self.potential
+        # Another table has other columns, and another response may need another family.
+        stale = {"data": ("response", "predictors", "family"), "response": ("predictors", "family")}
+        old = {k: v for k, v in old.items() if not any(k in stale.get(c, ()) for c in changes)}
         if POTENTIALS.find(name).name != self.potential.name:
             # Another potential's values suit it alone, unless they were chosen.
             defaults = self.potential.keys()
-            old = {key: value for key, value in old.items() if value != defaults[key].default}
+            old = {k: v for k, v in old.items() if v != defaults[k].default and k != "code"}
         shape = {key: value for key, value in (old | changes).items() if key == "formula"}
         kind = POTENTIALS.find(name)
         allowed = kind(**(shape if "formula" in kind.declared() else {})).keys()
@@ -259,12 +299,21 @@ class Scenario(Settings):
         return self.replace(metric=Metric(**weighted if self.metric.lyapunov else {}))
 
     @classmethod
-    def from_toml(cls, text: str) -> Scenario:
-        return cls(**forms.read_toml(text))
+    def from_toml(cls, text: str, folder: Path | None = None) -> Scenario:
+        """A table of data that it names is read only if a `folder` is given to look in."""
+        return cls._from_table(forms.read_toml(text), folder)
+
+    @classmethod
+    def _from_table(cls, values: Mapping[str, Any], folder: Path | None = None) -> Scenario:
+        cls.checked({key: value for key, value in values.items() if plain(key) == "version"})
+        values = cls._spelt(values)
+        table = values.get("potential", {})
+        potential = read_potential("potential", with_paths(table, folder) if folder else table)
+        return cls(**values | {"potential": potential})
 
     @classmethod
     def from_file(cls, path: str | Path) -> Scenario:
-        return cls.from_toml(read_text(path))
+        return cls.from_toml(read_text(path), Path(path).parent)
 
     @classmethod
     def from_link(cls, link: str) -> Scenario:
@@ -277,21 +326,27 @@ class Scenario(Settings):
         _read_version("version", values.get("version", FORMAT_VERSION))
         top, inner = _sorted_by_table(values, {})
         tables: dict[str, Any] = dict(inner)
-        return cls(**tables | top)
+        return cls._from_table(tables | top)
 
     def to_toml(self) -> str:
-        return forms.write_toml(self._saved_table())
+        return forms.write_toml(self._saved_table() | {"potential": self.potential.whole_table()})
 
     def to_link(self, address: str = "") -> str:
         """The query that holds this scenario, after `address`."""
         return address + links.write_link(self._saved_table())
 
     def save(self, path: str | Path) -> None:
+        text = self.to_toml()
+        if len(text.encode()) > MAX_FILE_BYTES:
+            raise InputError(
+                f"With its table of data this file would pass the limit of {MAX_FILE_BYTES:,}"
+                " bytes. Write one that names the table's own file."
+            )
         with replacing(path) as draft:
-            draft.write_text(self.to_toml(), encoding="utf-8")
+            draft.write_text(text, encoding="utf-8")
 
     def _saved_table(self) -> dict[str, Any]:
-        if self.potential.name not in POTENTIALS:
+        if self.potential.name not in POTENTIALS and self.potential not in OFFERED.values():
             raise InputError("A potential given as Python code cannot be saved in a file or link.")
         return self.table()
 

@@ -59,6 +59,8 @@ class Conditions:
 
 
 def check_overdamped(scenario: Scenario) -> None:
+    if scenario.precondition != "none" or scenario.potential.names:
+        raise InputError("This does not apply to a model, nor with preconditioning.")
     if not scenario.process.is_overdamped:
         raise InputError(
             f"sampler = '{scenario.sampler}' does not apply here. Allowed: langevin, euler, mala."

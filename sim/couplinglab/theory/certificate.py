@@ -132,6 +132,8 @@ def _inequality(scenario: Scenario) -> Inequality | str:
     # A rate within a box would be no bound for chains that are sure to leave it.
     if problem_with(scenario.potential, scenario.dimension) == NOT_CONFINING:
         return NOT_CONFINING
+    if scenario.precondition != "none" or scenario.potential.names:
+        return scenario.process.potential.obstacle()
     try:
         found = inequality_for(scenario.process, scenario)
         if isinstance(found, str) or scenario.metric.jump or not geometry_of(scenario).kinks:

@@ -78,9 +78,9 @@ class Geometry:
     @cached_property
     def blocks(self) -> Blocks:
         """Raises UntrustedSearch where the worst pair of points cannot be found."""
-        potential, (low, high) = self.potential, self.box
-        if obstacle := potential.obstacle():
+        if obstacle := self.potential.obstacle():
             raise UntrustedSearch(obstacle)
+        potential, (low, high) = self.potential, self.box
         if isinstance(potential, WrittenPotential):
             return blocks_of(potential.in_numbers(self.dimension), low, high, self.rotates)
         if len(low) > MOST_COORDINATES:
@@ -157,6 +157,8 @@ _shared = lru_cache(maxsize=64)(Geometry)
 
 
 def geometry_of(scenario: Scenario) -> Geometry:
+    if scenario.precondition != "none" or scenario.potential.names:
+        raise UntrustedSearch(scenario.process.potential.obstacle())
     plain = _shared(scenario.potential, scenario.dimension, ())
     if plain.known is not None and plain.known.stretch is not None:
         return plain

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from couplinglab.estimates.bands import Estimate
+from couplinglab.estimates.observables import read_observable
 from couplinglab.estimates.pilot import FROZEN
 from couplinglab.potentials.landscape import NOT_CONFINING, problem_with
-from couplinglab.potentials.typed import read_formula
 from couplinglab.samplers.base import Landmark
 from couplinglab.settings import Key, Settings, choice, number
 from couplinglab.tuning.axes import Axis
@@ -33,7 +33,7 @@ class Goal(Settings):
         doc="Reaching equilibrium from x0, or each effective sample once there.",
     )
     observable: Any = Key(
-        "x1", read_formula, label="Samples of", doc="Whose effective samples are counted."
+        "x1", read_observable, label="Samples of", doc="Whose effective samples are counted."
     )
     bias_tolerance = number(
         0.05, (1e-6, 1e6), (0.01, 0.5), label="Bias at most", doc="A relative error."

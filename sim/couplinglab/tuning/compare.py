@@ -39,7 +39,8 @@ _FEW_LAPS, _LAPS = 3, 12
 
 def target_of(scenario: Scenario) -> dict[str, Any]:
     """All that a comparison takes from a scenario."""
-    return {key: getattr(scenario, key) for key in _KEPT}
+    kind = {"precondition": scenario.precondition} if "precondition" in scenario.keys else {}
+    return {key: getattr(scenario, key) for key in _KEPT} | kind
 
 
 def entrants(scenario: Scenario) -> list[Scenario]:

@@ -23,13 +23,14 @@ _ROUNDS, _MOST_ROUNDS, _ROUND_WORK = 10, 48, 4000
 def scale_of(scenario: Scenario) -> Scale:
     if scenario.potential.has_walls:
         return Scale(1.0, 1.0, 0.3, 1.0, 1.0)
-    return _scale(scenario.potential, scenario.dimension, scenario.x0, scenario.start_spread)
+    target = scenario.potential, scenario.dimension, scenario.precondition
+    return _scale(*target, scenario.x0, scenario.start_spread)
 
 
 @lru_cache(maxsize=32)
-def _scale(potential: Potential, dimension: int, x0: Any, spread: float) -> Scale:
+def _scale(potential: Potential, dimension: int, kind: str, x0: Any, spread: float) -> Scale:
     start = {"dimension": dimension, "x0": x0, "y0": x0, "start_spread": spread}
-    chain = Scenario(sampler="mala", potential=potential, **start)
+    chain = Scenario(sampler="mala", potential=potential, precondition=kind, **start)
     check_starts(chain)
     lowest, highest = Scenario.declared()["step_size"].limits or (0.0, math.inf)
     most_steps = min(max(int(_ROUND_WORK / potential.cost(dimension)), 4), 256)
@@ -51,7 +52,7 @@ def _scale(potential: Potential, dimension: int, x0: Any, spread: float) -> Scal
         step = min(max(step * factor, lowest), highest)
     with np.errstate(all="ignore"):
         # A mean would be ruled by the rare chain in a neck.
-        slopes = np.quantile(np.square(potential.evaluate(points)[1]), 0.68, axis=0)
+        slopes = np.quantile(np.square(chain.process.potential.evaluate(points)[1]), 0.68, axis=0)
         width = np.fmax(points.std(axis=0).max(), math.sqrt(step) / 2)
     slopes = slopes if 0 < slopes.max() < math.inf else np.full(dimension, 1 / step)
     return Scale(step, min([step, *workable]), *map(float, (width, slopes.max(), slopes.sum())))

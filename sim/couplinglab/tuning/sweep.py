@@ -17,7 +17,8 @@ from typing import Any
 from couplinglab.compiled.jit import LANES
 from couplinglab.engine.limits import LIBRARY_BUDGET, check_starts
 from couplinglab.engine.tasks import Arrays, Task, Tasks
-from couplinglab.estimates.lagged import check_lag, has_no_equilibrium, read_observable
+from couplinglab.estimates.lagged import check_lag, has_no_equilibrium
+from couplinglab.estimates.observables import Observables
 from couplinglab.scenario import Scenario
 from couplinglab.settings import read_number
 from couplinglab.tuning.advice import Goal
@@ -131,7 +132,7 @@ class _Rounds:
         places = set(itertools.product(*(axis.values for axis in self.axes))) - set(self.points)
         scenarios = {place: self.scenario.replace(self._changes(place)) for place in sorted(places)}
         for scenario in scenarios.values():
-            read_observable(self.goal.observable, scenario.dimension)
+            Observables.read(self.goal.observable, scenario)
             check_starts(scenario.replace(lag=1.0))
             if scenario.lag and self.effort.per_pair_given >= LIBRARY_BUDGET.per_pair:
                 LIBRARY_BUDGET.check(scenario.replace(pairs=1))

@@ -17,10 +17,10 @@ from couplinglab.estimates.lagged import (
     LAGS,
     LaggedRun,
     longest_lag,
-    read_observable,
     with_lag,
 )
 from couplinglab.estimates.meetings import Meetings
+from couplinglab.estimates.observables import Observables
 from couplinglab.estimates.pilot import PILOT_LIMIT, Allowance
 from couplinglab.estimates.probe import TRAPPED, unfilled_share
 from couplinglab.potentials.rotation import with_rotation
@@ -133,7 +133,7 @@ def trial(
     Its `correlation_times` have a column for the observable, for U, and for each of the `watched`
     coordinates and their squares. Those are chosen from the start of the run, if none are given.
     """
-    g, run = read_observable(observable, scenario.dimension), LaggedRun(scenario, pairs)
+    g, run = Observables.read(observable, scenario), LaggedRun(scenario, pairs)
     spacing = scenario.process.times(0.0, scenario.duration, MARKS)[1]
     marks = spacing * np.arange(1, max(round(scenario.duration / spacing), 1) + 1)
     if watched is None:
@@ -149,10 +149,10 @@ def trial(
             for segment in run.through(piece, scenario.dimension):
                 x = segment.positions[:, 0]
                 here = slice(seen, seen := seen + len(x))
-                energy, gradient = scenario.potential.evaluate(x)
+                energy, gradient = scenario.process.potential.evaluate(x)
                 own = np.moveaxis(x[..., watched], 2, 0)
-                series[:, here] = g(x), energy, *own, *np.square(own)
-                holds.add(marks[here] / (scenario.process.step or 1), x[..., 0], x[..., 0])
+                series[:, here] = g(x)[..., 0], energy, *own, *np.square(own)
+                holds.add(marks[here] / (scenario.process.step or 1), x[..., 0])
                 with_rotation(scenario.rotation, x, gradient)
                 drift_squares += np.einsum("tpi,tpi->pi", gradient, gradient) / (4 * len(marks))
             counts = run.ensemble.outcome().tallies

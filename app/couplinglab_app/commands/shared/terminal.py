@@ -10,7 +10,8 @@ import math
 import sys
 import unicodedata
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def spell_what_cannot_be_encoded() -> None:
 
 def add_scenario_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", nargs="?", metavar="FILE", help="a scenario's TOML file, or its link"
+        "file", nargs="?", metavar="FILE", help="a scenario's TOML file, its link, or a Python file"
     )
     parser.add_argument(
         "--set",
@@ -85,14 +86,38 @@ def link_from(arguments: argparse.Namespace) -> str:
     return name if is_address or "=" in name.partition("?")[2] else ""
 
 
+def _from_script(path: str) -> Scenario:
+    """Run the user's own file, which defines `scenario` or `potential`."""
+    import runpy
+
+    from couplinglab import InputError, Scenario
+    from couplinglab.files import read_text
+
+    read_text(path)
+    # As for a script, its neighbours can be imported. What it prints must not spoil --json.
+    sys.path.insert(0, str(Path(path).resolve().parent))
+    with redirect_stdout(sys.stderr):
+        defined = runpy.run_path(path)
+    if isinstance(scenario := defined.get("scenario"), Scenario):
+        return scenario
+    if "potential" not in defined:
+        raise InputError(f"{path} must define a Scenario named scenario, or else potential.")
+    potential = defined["potential"]
+    size = {"dimension": potential.dimension} if hasattr(potential, "dimension") else {}
+    return Scenario(sampler="mala", potential=potential, **size)
+
+
 def scenario_from(arguments: argparse.Namespace) -> Scenario:
     from couplinglab import Scenario
+    from couplinglab.scenario.scenario import with_paths
 
     if link_from(arguments):
         return place_from(arguments).scenario
-    changes = assignments(arguments.set, "--set")
+    changes = with_paths(assignments(arguments.set, "--set"), Path())
     if arguments.file is None:
         return Scenario.from_keys(changes)
+    if arguments.file.lower().endswith(".py"):
+        return _from_script(arguments.file).replace(changes)
     return Scenario.from_file(arguments.file).replace(changes)
 
 

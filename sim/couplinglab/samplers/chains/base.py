@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ from couplinglab.arrays import Floats
 from couplinglab.samplers.base import Scale
 from couplinglab.samplers.chains.ensemble import ChainEnsemble, ComponentwiseEnsemble, Kernel
 from couplinglab.samplers.chains.pair import Coupling
+from couplinglab.samplers.chains.preconditioning import preconditioned, usual_kind
 from couplinglab.samplers.chains.stage import (
     Anatomy,
     attempts,
@@ -21,7 +22,7 @@ from couplinglab.samplers.chains.stage import (
 )
 from couplinglab.samplers.film import PATH_FRAMES, Explanation, Film, Mark
 from couplinglab.samplers.filming import film_of_pairs
-from couplinglab.samplers.keys import LAG
+from couplinglab.samplers.keys import LAG, PRECONDITION
 from couplinglab.samplers.stepped import SteppedSampler
 
 CODES = {
@@ -62,6 +63,12 @@ class ChainSampler(SteppedSampler):
     has_velocity: ClassVar[bool] = False
 
     lag = LAG
+    precondition = PRECONDITION
+
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given)
+        self._own_potential = self.potential
+        self.potential = preconditioned(self.potential, self.precondition, self.own_starts[0])
 
     @abstractmethod
     def parameters(self, coupling: Coupling) -> Any:
@@ -71,6 +78,23 @@ class ChainSampler(SteppedSampler):
     def code(self) -> Coupling:
         """What its step is told of the coupling."""
         return CODES[self.coupling]
+
+    @property
+    def standard_settings(self) -> dict[str, Any]:
+        """Those that suit a target near N(0, I), as a preconditioned one is."""
+        return {"step_size": 0.8 * self.dimension ** (-1 / 3)}
+
+    @property
+    def usual(self) -> dict[str, Any]:
+        own = {key: value for key, value in self.standard_settings.items() if key in self.settings}
+        usual = {
+            key: self.settings[key].default
+            if self.precondition == "none"
+            else float(f"{value:.2g}")
+            for key, value in own.items()
+        }
+        kind = usual_kind(self._own_potential, self.dimension)
+        return super().usual | usual | {"precondition": kind}
 
     @property
     def remarks(self) -> list[str]:
@@ -106,7 +130,23 @@ class ChainSampler(SteppedSampler):
         film, tick = film_of_pairs(self, featured, until, pairs), self.step / self.evaluations
         if self.evaluations > 1:
             film = with_flights(film, trace, tick)
-        return replace(with_refusals(film, trace, tick), velocities=self.has_velocity)
+        film = replace(with_refusals(film, trace, tick), velocities=self.has_velocity)
+        if self.precondition == "none":
+            return film
+        path, cloud = map(self.potential.outward, (film.path, film.cloud))
+        return replace(film, path=path, cloud=cloud, marks=self._outward(film.marks), mirror=False)
+
+    def _outward(self, marks: Sequence[Mark]) -> tuple[Mark, ...]:
+        """In the user's units, in which a preconditioned chain's mirror is none."""
+        if self.precondition == "none":
+            return tuple(marks)
+
+        def moved(point: tuple[float, ...]) -> tuple[float, ...]:
+            return tuple(self.potential.outward(np.array(point)).tolist())
+
+        return tuple(
+            replace(m, at=moved(m.at), to=moved(m.to)) for m in marks if m.kind != "mirror"
+        )
 
     def explain(self, pair: int, time: float) -> Explanation:
         number, d = math.floor(time / self.step + 1e-6), self.dimension
@@ -117,13 +157,14 @@ class ChainSampler(SteppedSampler):
         second = ensemble.advance(np.array([end]), d)
         before, after = (seen.positions[0, :, -1] for seen in (first, second))
         gap, new_gap = (seen.distances[0, -1].max() for seen in (first, second))
+        shown = self.potential.outward(after[:, :2])
         if math.isinf(new_gap):
-            return Explanation(end, after[:, :2], (), "This pair has blown up.")
+            return Explanation(end, shown, (), "This pair has blown up.")
         x, y = (list(attempts(trace, side, before[side])) for side in range(2))
         anatomy = Anatomy(before, after, velocities, (x, y), bool(gap == 0), bool(new_gap == 0))
         marks, words = self.describe(anatomy)
         caption = f"{self.step_name.capitalize()} {number + 1:,}: {words}"
-        return Explanation(end, after[:, :2], tuple(marks), caption.strip())
+        return Explanation(end, shown, self._outward(marks), caption.strip())
 
     def drifted(self, points: Floats) -> Floats:
         """The centres of the proposals from `points`."""

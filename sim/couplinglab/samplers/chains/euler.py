@@ -1,6 +1,6 @@
 """The Euler chain, or unadjusted Langevin algorithm."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from couplinglab.compiled.jit import LANES, inline
 from couplinglab.potentials.rotation import rotated
@@ -77,6 +77,10 @@ class Euler(Overdamped):
     @property
     def parts(self) -> int:
         return self.dimension if self.coupling == "componentwise" else 1
+
+    @property
+    def standard_settings(self) -> dict[str, Any]:
+        return {"step_size": 0.1}
 
     def tuning_range(self, key: str, scale: Scale, bias: float) -> tuple[float, float]:
         # The bias is about h·steepness/4, and on a Gaussian the chain blows up where that is 1.

@@ -6,7 +6,7 @@ MALA with h = ε², lets it meet (Heng and Jacob, 2019).
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from couplinglab.arrays import Floats
 from couplinglab.compiled.jit import LANES, inline
@@ -162,6 +162,11 @@ class Hmc(Hamiltonian):
         flight = f"{self.leapfrog_steps:,} leapfrog step{'s' * (self.leapfrog_steps > 1)}"
         composition = f"An iteration is a flight of {flight} and then a MALA step, each tested."
         return [composition, *super().remarks]
+
+    @property
+    def standard_settings(self) -> dict[str, Any]:
+        # With the usual five steps, this is a quarter of a period in few dimensions.
+        return {"step_size": min(0.3, 0.7 * self.dimension ** (-1 / 4))}
 
     def tuning_range(self, key: str, scale: Scale, bias: float) -> tuple[float, float]:
         longest = math.sqrt(scale.step)

@@ -10,7 +10,7 @@ rate γ (after Eberle, Guillin and Zimmer, 2019).
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from couplinglab.arrays import Floats
 from couplinglab.compiled.jit import LANES, inline
@@ -173,6 +173,10 @@ class Kinetic(Hamiltonian):
     @property
     def cooling(self) -> float:
         return math.sinh(min(self.refresh_rate * self.step_size, 700.0))
+
+    @property
+    def standard_settings(self) -> dict[str, Any]:
+        return {"step_size": 0.3}
 
     def tuning_range(self, key: str, scale: Scale, bias: float) -> tuple[float, float]:
         if key == "refresh_rate":

@@ -6,8 +6,11 @@ from couplinglab.samplers.chains.base import ChainSampler
 
 
 class Overdamped(ChainSampler):
-    is_overdamped = True
     update_tex = r"X'=X-\tfrac h2\nabla U(X)+\sqrt h\,Z"
+
+    @property
+    def is_overdamped(self) -> bool:
+        return self.precondition == "none" and not self.potential.names
 
     def drifted(self, points: Floats) -> Floats:
         pull = with_rotation(self.rotation, points, self.potential.evaluate(points)[1])

@@ -55,7 +55,8 @@ class RandomWalk(ChainSampler):
     @property
     def usual(self) -> dict[str, Any]:
         # The default well has curvature 16 in its first coordinate, and 4 in the others.
-        return super().usual | {"step_size": float(f"{_SCALING / (12 + 4 * self.dimension):.2g}")}
+        total = 12 + 4 * self.dimension if self.precondition == "none" else self.dimension
+        return super().usual | {"step_size": float(f"{_SCALING / total:.2g}")}
 
     @property
     def remarks(self) -> list[str]:

@@ -78,7 +78,8 @@ class VelocityJump(Jumping):
         if not has_ray(potential):
             raise InputError(
                 f"sampler = '{self.name}' needs a proved bound on the gradient along a line, and a"
-                " potential given as Python code has none. Type it as a formula, or use mala."
+                " model or a potential given as Python code has none. Type it as a formula, or"
+                " use mala."
             )
         if isinstance(potential, Box):
             for key, start in zip(("x0", "y0"), self.starts, strict=True):

@@ -1,0 +1,1 @@
+"""Potentials from the models of other libraries."""

@@ -1,0 +1,73 @@
+"""Chains that move in other coordinates, with everything else in the user's own."""
+
+import numpy as np
+import pytest
+
+from couplinglab import InputError, Scenario, certify, mixing, simulate, tune
+from couplinglab.potentials.base import Potential
+
+# Standard deviations of 1e-4 and 1, with a correlation of 0.99, about (3, 0).
+NARROW = "(1e8 (x - 3)^2 - 19800 (x - 3) y + y^2) / 0.0398"
+COVARIANCE = np.array([[1e-8, 0.99e-4], [0.99e-4, 1]])
+TILTED = Scenario(sampler="mala", potential={"formula": NARROW}, x0=[3.0003, 2], y0=[3, 0])
+
+
+def test_a_gaussians_covariance_is_found_from_far_away():
+    far = TILTED.replace(x0=[0, 5], precondition="dense")
+    frame = far.process.potential.frame
+    assert frame.factor @ frame.factor.T == pytest.approx(COVARIANCE, rel=0.01)
+    diagonal = TILTED.replace(formula="1e8 x^2/2 + y^2/200", x0=0, precondition="diagonal")
+    assert diagonal.process.potential.frame.factor == pytest.approx(np.diag([1e-4, 10]))
+
+
+@pytest.mark.parametrize("kind", ["dense", "diagonal"])
+def test_the_compiled_field_is_u_in_the_new_coordinates(kind):
+    framed = Scenario(potential="banana", dimension=5, precondition=kind).process.potential
+    z = np.random.default_rng(0).normal(size=(200, 5))
+    for compiled, plain in zip(Potential.evaluate(framed, z), framed.evaluate(z), strict=True):
+        assert compiled == pytest.approx(plain)
+
+
+@pytest.mark.parametrize("sampler", ["mala", "hmc", "random-walk"])
+def test_estimates_are_in_the_users_units(sampler):
+    scenario = TILTED.replace(sampler=sampler, precondition="dense", pairs=1024)
+    result = mixing(scenario, ["x", "(x - 3) y"])
+    assert result.trusted and result.mixing_steps.value < 30
+    for found, mean in zip(result.expectations, (3, 0.99e-4), strict=True):
+        assert abs(found.estimate.value - mean) < 3.5 * found.standard_error
+    assert result.expectation.deviation == pytest.approx(1e-4, rel=0.05)
+
+
+def test_starts_and_pictures_are_in_the_users_units_and_distances_are_not():
+    scenario = TILTED.replace(precondition="dense", pairs=4096)
+    film, gap = scenario.process.film(0, 20.0, 64), np.subtract(*scenario.starts)
+    assert (
+        film.path[0] == pytest.approx(scenario.starts) and abs(film.cloud[..., 0] - 3).max() < 1e-3
+    )
+    assert all(
+        abs(m.at[0] - 3) < 1e-3 for m in (*film.marks, *scenario.process.explain(0, 0).marks)
+    )
+    whitened = np.sqrt(gap @ np.linalg.solve(COVARIANCE, gap))
+    assert simulate(scenario).mean_distance[0] == pytest.approx(whitened, rel=0.02)
+    spread = scenario.replace(start_spread=1e-4).process.start(range(4096))
+    first = spread.advance(np.zeros(1), 2).positions[0, 0]
+    assert scenario.process.potential.outward(first).std(axis=0) == pytest.approx(1e-4, rel=0.06)
+
+
+def test_a_missed_basin_is_still_named_where_it_is():
+    far = Scenario(sampler="mala", dimension=1, pairs=256, precondition="dense").replace(
+        formula="-log(exp(-50 x^2) + exp(-50 (x - 12)^2))", x0=0
+    )
+    assert "x = 12 holds roughly 50%" in str(mixing(far, "x").doubts[0])
+
+
+def test_the_advised_step_is_that_of_a_standard_target():
+    best = tune(TILTED.replace(precondition="dense", pairs=256), points=8).recommendation.best
+    assert 0.5 < best.value < 4 and best["mixing_gradients"].value < 20
+
+
+def test_no_rate_is_claimed_and_other_samplers_refuse():
+    scenario = Scenario(precondition="dense")
+    assert certify(scenario).rate is None and scenario.replace(sampler="bps").precondition == "none"
+    with pytest.raises(InputError, match="precondition = dense does not apply"):
+        Scenario(sampler="bps", precondition="dense")
