@@ -152,6 +152,6 @@ def test_outposts_weigh_the_tails():
 def test_holds_are_counted_across_pieces():
     places, holds = np.array([[0.0, 1, 1, 1, 1, 1, 1, 2]]).T, Holds(1, 1)
     for piece in np.split(np.arange(8), [3]):
-        holds.add(piece.astype(float), places[piece], places[piece])
+        holds.add(piece.astype(float), places[piece], places[piece, :, None])
     assert held_for(holds.table, 4) == (2 / 8, 0.0)
     assert held_for(holds.table, 1)[0] == 5 / 8

@@ -161,3 +161,22 @@ def test_the_dimension_starts_and_step_follow_the_potential():
     assert model == Scenario(sampler="mala", potential="regression")
     assert (model.dimension, model.precondition) == (2, "dense") and model.step_size > 0.1
     assert model.replace(potential="double-well") == plain.replace(dimension=2)
+
+
+# Means from 60,000 draws of NumPyro's NUTS, and their standard errors.
+BY_NUTS = {
+    "intercept": (54.702, 0.056),
+    "mean area": (-0.00078666, 2e-05),
+    "mean compactness": (39.825, 0.1),
+    "area error": (-0.064011, 0.00015),
+    "fractal dimension error": (782.71, 1.9),
+    "worst texture": (-0.50703, 0.00067),
+    "worst fractal dimension": (-85.889, 0.26),
+}
+
+
+def test_unstandardised_breast_cancer_data():
+    table = pytest.importorskip("sklearn.datasets").load_breast_cancer(as_frame=True).frame
+    scenario = Scenario(sampler="mala", potential={"data": table, "response": "target"})
+    summary = mixing(scenario).summary()
+    assert all(is_within(summary.loc[name], *known) for name, known in BY_NUTS.items())

@@ -7,7 +7,7 @@ from couplinglab import Scenario, simulate
 from couplinglab.formulas.expression import OPERATIONS, derivatives, in_order
 from couplinglab.formulas.parser import REST, coordinate
 from couplinglab.potentials.base import POTENTIALS, read_potential
-from couplinglab.potentials.rays import ray_of
+from couplinglab.potentials.rays import has_ray, ray_of
 from couplinglab.samplers.velocity import ensemble as velocity_ensemble
 from couplinglab.samplers.velocity import rates as velocity_rates
 from couplinglab.samplers.velocity.ensemble import BoundViolation

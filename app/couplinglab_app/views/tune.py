@@ -103,8 +103,15 @@ def draw(scenario: Scenario, options: Options) -> Iterator[Frame | None]:
         yield _frame(scenario, kept[0], options)
         return
     started, sweep = _clocks(), None
+    # Effective samples need fewer pairs than meeting times do, and no stragglers.
+    by_samples = (
+        any(key in tuned and key != "step_size" for key in keys) and goal.objective != "mixing"
+    )
+    effort = (
+        replace(_EFFORT, lot=64, overtime=1.0, total=_EFFORT.total / 2) if by_samples else _EFFORT
+    )
     grid: dict[str, Any] = {"points": 6, "refinements": 1} if len(keys) == 2 else {}
-    sweeps = tune_gradually(base, keys, between=ends, effort=_EFFORT, **grid, **goal.table())
+    sweeps = tune_gradually(base, keys, between=ends, effort=effort, **grid, **goal.table())
     with closing(sweeps):
         for latest in sweeps:
             sweep = latest or sweep

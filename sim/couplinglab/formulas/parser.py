@@ -37,7 +37,9 @@ class Formula:
     uses_length: bool
     has_sums: bool = False
 
-    def __call__(self, points: Floats, sliders: Mapping[str, float] | None = None) -> Floats:
+    def __call__(
+        self, points: Floats, sliders: Mapping[str, float | Floats] | None = None
+    ) -> Floats:
         """Its values at `points`, whose last axis holds the coordinates."""
         if self.has_sums:
             return in_coordinates(self, points.shape[-1])(points, sliders)

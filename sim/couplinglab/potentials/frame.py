@@ -19,7 +19,7 @@ class Frame:
     @classmethod
     def of(cls, centre: Floats, root: Floats) -> Frame:
         """The frame of the covariance root·rootᵀ, which need not be formed."""
-        lower = np.linalg.qr(root.T, mode="r").T
+        lower = np.asarray(np.linalg.qr(root.T, mode="r")).T
         return cls(centre, np.ascontiguousarray(lower * np.sign(np.diag(lower))))
 
     def outward(self, z: Floats) -> Floats:

@@ -204,9 +204,7 @@ class Regression(Potential):
     def _field(self) -> Field:
         matrix, _, *units = self._design
         family = Family[self.family.upper()]
-        return regression_field(
-            family, matrix, self._y, tuple(units), self._units, self.prior_scale
-        )
+        return regression_field(family, matrix, self._y, units, self._units, self.prior_scale)
 
     def field(self, dimension: int) -> Field:
         return self._field

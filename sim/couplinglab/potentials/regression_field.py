@@ -1,5 +1,6 @@
 """U and ∇U of a regression on a block of points: two matrix products for each tile of rows."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
 from typing import Any
@@ -94,7 +95,7 @@ def regression_field(
     family: Family,
     design: Floats,
     y: Floats,
-    units: tuple[Floats, Floats],
+    units: Sequence[Floats],
     response_units: tuple[float, float],
     prior_scale: float,
 ) -> Field:
@@ -102,7 +103,7 @@ def regression_field(
     count, p = design.shape
     if family == Family.LINEAR:
         # The triangle of a QR decomposition has the same residuals' squares, in p + 1 rows.
-        triangle = np.linalg.qr(np.column_stack([design, y]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.column_stack([design, y]), mode="r"))
         design, y = triangle[:, :p], triangle[:, p]
     header = [family, len(y), p, count, prior_scale**-2, *response_units, np.log(response_units[1])]
     packed = np.concatenate([header, *units, y, design.ravel()])

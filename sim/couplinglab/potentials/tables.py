@@ -27,6 +27,7 @@ _ANSWERS = ({"no": 0, "yes": 1}, {"n": 0, "y": 1}, {"false": 0, "true": 1})
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _NO_VALUE = "has no value. Fill it in, delete that row, or leave the column out."
+_TOO_NARROW = "The table needs two columns or more, cut by commas, semicolons or tabs."
 _SEPARATORS = "\t;,|"
 
 
@@ -152,41 +153,47 @@ def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _layout(text: str) -> tuple[str, int]:
-    """The separator that cuts most rows alike, and into how many cells. A comma comes late."""
+def _reach(row: Sequence[str]) -> int:
+    """Its length without the empty cells at its end."""
+    return max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)
+
+
+def _separator(text: str) -> str:
+    """The one that cuts most rows alike. A comma comes late, since it can mark decimals."""
     found = []
     for separator in _SEPARATORS:
         rows = filter(_filled, csv.reader(io.StringIO(text, newline=""), delimiter=separator))
         widths = Counter(len(row) for row in islice(rows, 200) if len(row) > 1)
-        found += [(count, separator, width) for width, count in widths.most_common(1)]
+        found += [(count, separator) for _, count in widths.most_common(1)]
     if not found:
-        raise InputError("The table needs two columns or more, cut by commas, semicolons or tabs.")
-    most = max(count for count, _, _ in found)
-    return next((separator, width) for count, separator, width in found if count >= 0.8 * most)
+        raise InputError(_TOO_NARROW)
+    most = max(count for count, _ in found)
+    return next(separator for count, separator in found if count >= 0.8 * most)
 
 
 def table_from_text(text: str) -> Table:
     """Lines above the header and empty rows are passed over. No other row is."""
     try:
-        separator, width = _layout(
-            text[:1_000_000].rpartition("\n")[0] if len(text) > 1e6 else text
-        )
+        separator = _separator(text[:1_000_000].rpartition("\n")[0] if len(text) > 1e6 else text)
         reader = csv.reader(
             io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
         )
         rows = [(reader.line_num, row) for row in reader if any(map(str.strip, row))]
     except csv.Error as error:
         raise InputError(f"This is not a table: {error}.") from error
-    full = max(_filled(row) for _, row in rows[:200])
-    # The column of row labels that R and pandas write has no name.
-    first = next(
-        at
-        for at, (_, row) in enumerate(rows)
-        if _filled(row) + (not row[0].strip()) >= full and len(row) >= width - 1
-    )
+    width = Counter(_reach(row) for _, row in rows[:200]).most_common(1)[0][0] if rows else 0
+    heads = (at for at, (_, row) in enumerate(rows) if _reach(row) >= width and _filled(row) > 1)
+    if (first := next(heads, None)) is None:
+        raise InputError(_TOO_NARROW)
     (header_line, header), body = rows[first], rows[first + 1 :]
-    if all(_NUMBER.fullmatch(name.strip().replace(",", ".")) for name in header if name.strip()):
+    numbers = [_NUMBER.fullmatch(name.strip().replace(",", ".")) for name in header if name.strip()]
+    # Below other lines, a row with any number in it is more likely one of data.
+    if (any if first else all)(numbers):
         raise InputError(f"Row {header_line} holds numbers. The table needs a row of column names.")
+    # The column of row labels that R and pandas write has no name.
+    for at in range(1, _reach(header)):
+        if not header[at].strip() and any(cell.strip() for _, row in body for cell in row[at:][:1]):
+            raise InputError(f"Column {at + 1} has values, but no name in row {header_line}.")
     named = {at: name for at, name in enumerate(header) if name.strip()}
     last = max(named) + 1
     for line, row in body:

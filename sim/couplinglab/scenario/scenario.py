@@ -232,7 +232,10 @@ class Scenario(Settings):
         """
         top, inner = _sorted_by_table({**(changes or {}), **more}, self.potential.keys())
         table: dict[str, Any] = {n: getattr(self, n, k.default) for n, k in self.declared().items()}
-        left = {name for name, value in self.process.usual.items() if top and table[name] == value}
+        is_new = bool(top or inner["potential"])
+        left = {
+            name for name, value in self.process.usual.items() if is_new and table[name] == value
+        }
         if "sampler" in top:
             left |= self._left_behind(SAMPLERS.find(top["sampler"]))
         table = {name: value for name, value in table.items() if name not in left}

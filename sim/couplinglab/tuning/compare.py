@@ -126,7 +126,7 @@ def _entry(
     # The least of many noisy costs is too low, so the winner is measured again on other pairs.
     first = LANES * len(best.trials)
     lots = [range(first + at, first + at + LANES) for at in range(0, _CONFIRMING_PAIRS, LANES)]
-    watching = best.watched, OVERTIME, best.window
+    watching = best.watched, OVERTIME / 2, best.window
     tasks = [(trial, (best.planned, goal.observable, pairs, *watching)) for pairs in lots]
     trials = yield from _last(workers.in_order(tasks))
     planning = {key: best.trials[0][key] for key in ("planned", "unfilled")}

@@ -12,8 +12,9 @@ rate γ (after Eberle, Guillin and Zimmer, 2019).
 import math
 from typing import Any, NamedTuple
 
-from couplinglab.arrays import Floats
+from couplinglab.arrays import Floats, Words
 from couplinglab.compiled.jit import LANES, inline
+from couplinglab.compiled.streams import normal_pair
 from couplinglab.samplers.base import SAMPLERS, Scale
 from couplinglab.samplers.chains.driver import coupled_step
 from couplinglab.samplers.chains.gaussian import choose_shift
@@ -22,7 +23,6 @@ from couplinglab.samplers.chains.pair import (
     Chain,
     Coupling,
     Pair,
-    draw_into,
     evaluate,
     place,
     slope,
@@ -67,27 +67,26 @@ def _moved(
 
 
 @inline
-def _move_alone(
-    step: Splitting, d: int, chain: Chain, v: Floats, first: Floats, second: Floats
-) -> None:
+def _move_alone(step: Splitting, d: int, chain: Chain, v: Floats, streams: Words) -> None:
     for row in range(d):
         for lane in range(LANES):
             i = place(row, lane)
             own = chain.x[i], v[i], slope(chain, row, lane)
-            chain.x[i], v[i] = _moved(step, *own, first[i], second[i])
+            chain.x[i], v[i] = _moved(step, *own, *normal_pair(streams, lane))
 
 
 @inline
 def _choose_shifts(step: Splitting, pair: Pair) -> None:
-    """Leave rows of the multiples of the two shifts in `pair.scratch`, and set `pair.meets`."""
+    """Draw X's noise, leave the multiples of the two shifts in `pair.scratch`, and set `meets`."""
     (x, y), (v, w), (first, second) = pair.chains, pair.velocities, pair.proposals
-    sums, others = pair.meets, pair.scratch
+    sums, others, streams = pair.meets, pair.scratch, pair.streams[0]
     for lane in range(2 * LANES):
         sums[lane] = others[lane] = 0.0
     for row in range(pair.d):
         for lane in range(LANES):
             i, dslope = place(row, lane), slope(x, row, lane) - slope(y, row, lane)
             (z1, z2), (p1, p2) = _shifts(step, x.x[i] - y.x[i], v[i] - w[i], dslope)
+            first[i], second[i] = normal_pair(streams, lane)
             sums[lane] += z1 * z1 + z2 * z2
             sums[LANES + lane] += z1 * first[i] + z2 * second[i]
             others[lane] += p1 * p1 + p2 * p2
@@ -132,13 +131,10 @@ def _kick(length: float, d: int, chain: Chain, v: Floats) -> None:
 
 @coupled_step(Splitting)
 def _step(step: Splitting, pair: Pair) -> Pair:
-    is_coupled = pair.coupling != Coupling.INDEPENDENT.value
-    for side in range(1 if is_coupled else 2):
-        for noise in pair.proposals:
-            draw_into(noise, pair.d, pair.streams[side], pair.spares[side], pair.draws[side:])
-        if not is_coupled:
-            _move_alone(step, pair.d, pair.chains[side], pair.velocities[side], *pair.proposals)
-    if is_coupled:
+    if pair.coupling == Coupling.INDEPENDENT.value:
+        for side in range(2):
+            _move_alone(step, pair.d, pair.chains[side], pair.velocities[side], pair.streams[side])
+    else:
         _choose_shifts(step, pair)
         _move_together(step, pair)
     for side in range(2):

@@ -148,16 +148,10 @@ def draw_rows(streams: Words, noise: Floats, spare: Floats, d: int, draws: int) 
 
 
 @inline
-def draw_into(noise: Floats, d: int, streams: Words, spare: Floats, draws: Integers) -> None:
-    """As `draw_rows`, with the count of draws kept in `draws[0]`."""
-    draw_rows(streams, noise, spare, d, draws[0])
-    draws[0] += 1
-
-
-@inline
 def draw_noise(pair: Pair, side: int) -> None:
     """Fill `pair.noise` with standard normals from one side's stream."""
-    draw_into(pair.noise, pair.d, pair.streams[side], pair.spares[side], pair.draws[side:])
+    draw_rows(pair.streams[side], pair.noise, pair.spares[side], pair.d, pair.draws[side])
+    pair.draws[side] += 1
 
 
 @inline
