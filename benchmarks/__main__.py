@@ -6,7 +6,16 @@ import sys
 
 from benchmarks.rows import Row
 
-USUAL = ("langevin", "chains", "formulas", "velocity_jump", "mean_field", "tuning", "memory")
+USUAL = (
+    "langevin",
+    "chains",
+    "models",
+    "formulas",
+    "velocity_jump",
+    "mean_field",
+    "tuning",
+    "memory",
+)
 USUAL += ("checks", "advice", "commands", "endings", "page", "room", "hogs", "sizes")
 
 
