@@ -60,6 +60,7 @@ def covers(expectation, mean):
 def test_eight_schools_with_no_setting_but_the_sampler(build):
     potential, tau = build()
     assert potential.names[0] == "mu" and potential.names[-1] == "eta[7]"
+    assert potential.coordinate_names[0] == "mu" and "tau" in potential.coordinate_names[1]
     result = mixing(Scenario(sampler="hmc", potential=potential), ["mu", tau])
     assert result.trusted and all(map(covers, result.expectations, (MEAN_MU, MEAN_TAU)))
     # In single precision a nudge this small would change nothing.

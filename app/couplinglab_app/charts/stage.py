@@ -37,6 +37,11 @@ class Backdrop:
     curve: Floats
 
 
+def slack(potential: Potential) -> float:
+    """How much smaller than the stage a window's thin side may be drawn, to keep scales equal."""
+    return 1.0 if potential.names else 12.0
+
+
 def _drawn_dimension(scenario: Scenario) -> int:
     return max(min(scenario.dimension, 2), scenario.potential.least_dimension)
 
@@ -114,7 +119,7 @@ def backdrop(potential: Potential, dimension: int, frame: Box) -> Backdrop:
 
     # A canvas of another shape shows more than the frame.
     sizes = np.array([high - low for low, high in frame])
-    reaches = (0.75 if len(frame) > 1 else 0.5) * np.minimum(sizes.max(), 12 * sizes)
+    reaches = (0.75 if len(frame) > 1 else 0.5) * np.minimum(sizes.max(), slack(potential) * sizes)
     centres = np.mean(frame, axis=1)
     extent = tuple(zip((centres - reaches).tolist(), (centres + reaches).tolist(), strict=True))
     count = 400 if len(frame) == 1 else int(np.clip(math.sqrt(_GRID_WORK / dimension), 24, 150))
@@ -214,6 +219,8 @@ def _described(
         "duration": float(film.times[-1]) if complete else scenario.duration,
         "pace": pace(scenario),
         "axes": len(frame),
+        "labels": (scenario.potential.coordinate_names or ("x₁", "x₂"))[:2],
+        "slack": slack(scenario.potential),
         "window": frame,
         "extent": behind.extent,
         "starts": scenario.starts[: 1 if scenario.lag else 2, : len(frame)].tolist(),

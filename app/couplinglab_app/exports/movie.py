@@ -48,7 +48,7 @@ class _Screen:
             axes.plot(x, self.backdrop.curve, color=self.colours["density"])
             axes.set(xlim=frame[0], ylim=(-0.1, 1.1))
         else:
-            self._draw_contours(frame)
+            self._draw_contours(frame, stage.slack(subject.scenario.potential))
         styles = {"x": "o", "y": "D", "together": "o"}
         for role, label in zip(styles, ("X", "Y", "met"), strict=True):
             axes.plot([], [], styles[role], color=self.colours[role], label=label)
@@ -69,7 +69,7 @@ class _Screen:
         self.mirror = axes.plot([], [], "--", color=self.colours["muted"], lw=1)[0]
         self.label = axes.text(0.02, 0.96, "", transform=axes.transAxes, va="top", size=13)
 
-    def _draw_contours(self, frame: stage.Box) -> None:
+    def _draw_contours(self, frame: stage.Box, slack: float) -> None:
         from matplotlib.patches import PathPatch
         from matplotlib.path import Path as Outline
 
@@ -78,7 +78,7 @@ class _Screen:
             colour = self.colours["density"]
             self.axes.add_patch(PathPatch(outline, fc=(colour, 0.05), ec=(colour, 0.16), lw=0.6))
         sizes = np.ptp(frame, axis=1) / [WIDTH, HEIGHT]
-        reach = np.minimum(sizes.max(), 12 * sizes) * [WIDTH, HEIGHT] / 2
+        reach = np.minimum(sizes.max(), slack * sizes) * [WIDTH, HEIGHT] / 2
         centre = np.mean(frame, axis=1)
         self.axes.set(
             xlim=centre[0] + reach[0] * np.array([-1, 1]),

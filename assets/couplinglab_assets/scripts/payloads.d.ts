@@ -101,6 +101,9 @@ declare namespace Payload {
     duration: number;
     pace: number;
     axes: number;
+    labels: string[];
+    /** The window fills at least one part in so many of the stage, along each axis. */
+    slack: number;
     window: Box;
     extent: Box;
     starts: number[][];

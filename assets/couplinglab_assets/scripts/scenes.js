@@ -49,7 +49,7 @@ export class PlaneScene {
     const fits = [width, height].map((size, axis) => size / (window[axis][1] - window[axis][0]));
     // Equal scales keep mirrors true, unless the window is too thin to be seen that way.
     const least = Math.min(...fits);
-    this.scales = fits.map((fit) => Math.max(least, fit / 12));
+    this.scales = fits.map((fit) => Math.max(least, fit / film.slack));
   }
 
   /** @param {number[]} point @returns {[number, number]} */
@@ -89,8 +89,8 @@ export class PlaneScene {
       brush.text(tickLabel(x), [this.toScreen([x, 0])[0], height - margin], "muted", 0.9, "center", 11);
     for (const y of ticks(low[1], high[1], height / 90))
       brush.text(tickLabel(y), [margin * 0.7, this.toScreen([0, y])[1]], "muted", 0.9, "left", 11);
-    brush.text("x₁", [width - 1.2 * margin, height - margin], "muted");
-    brush.text("x₂", [margin * 0.7, 1.2 * margin], "muted", 1, "left");
+    brush.text(film.labels[0], [width - margin / 2, height - 2.6 * margin], "muted", 1, "right");
+    brush.text(film.labels[1], [margin * 0.7, 1.2 * margin], "muted", 1, "left");
   }
 
   /** @param {Brush} brush @param {number} time */

@@ -38,14 +38,16 @@ def _in_blocks(function: Callable[[Any], Any], size: int, dimension: int) -> tup
 
 
 def model_from_jax(
-    log_density: Callable[[Any], Any], start: Any, constrain: Callable[[Any], Mapping[str, Any]]
+    log_density: Callable[[Any], Any],
+    first: Mapping[str, Any],
+    constrain: Callable[[Any], Mapping[str, Any]],
 ) -> Model:
-    """`start` is an array or a tree of them, and both functions take the like."""
+    """Both functions take a list of arrays, like the values of `first`."""
     jax = load_jax()
     from jax.flatten_util import ravel_pytree
 
     with jax.enable_x64(True):
-        start = jax.tree.map(lambda leaf: jax.numpy.asarray(leaf, float), start)
+        start = [jax.numpy.asarray(value, float) for value in first.values()]
         flat, unravel = ravel_pytree(start)
         shape = jax.eval_shape(log_density, start).shape
         if shape != ():
@@ -64,4 +66,4 @@ def model_from_jax(
         return np.concatenate([values(part) for part in np.split(points, cuts)])
 
     work = _CALL_WORK + len(flat) + operations / _OPERATIONS
-    return Model(log_densities, np.array(flat), names, constrained, work)
+    return Model(log_densities, first, names, constrained, work)

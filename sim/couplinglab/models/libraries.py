@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,14 @@ import numpy as np
 from couplinglab.arrays import Floats
 from couplinglab.errors import InputError, quoted
 from couplinglab.models.compiled_by_jax import load_jax, model_from_jax
-from couplinglab.models.model import Model, flat_names
+from couplinglab.models.model import Model, flat_names, flattened
 
 # Two calls of plain Python for each chain of a pair take about as long as so many updates.
 _PYTHON_WORK = 20_000
+
+
+def _by_name(names: Iterable[str], values: Iterable[Any]) -> dict[str, Any]:
+    return dict(zip(names, values, strict=True))
 
 
 def from_log_density(
@@ -32,9 +37,8 @@ def from_log_density(
         return values if is_named else values["x"]
 
     if gradient is None:
-        return model_from_jax(
-            lambda values: log_density(given(values)), named, lambda v: {k: v[k] for k in named}
-        )
+        by_name = partial(_by_name, named)
+        return model_from_jax(lambda x: log_density(given(by_name(x))), named, by_name)
     cuts = np.cumsum([value.size for value in named.values()])[:-1]
     shapes = {name: value.shape for name, value in named.items()}
 
@@ -43,9 +47,7 @@ def from_log_density(
         point = given({name: part.reshape(shape) for (name, shape), part in parts})
         value, slope = log_density(point), gradient(point)
         slopes = [slope[name] for name in shapes] if is_named else [slope]
-        return float(np.reshape(value, ())), np.concatenate(list(map(np.ravel, slopes))).reshape(
-            x.shape
-        )
+        return float(np.reshape(value, ())), flattened(slopes).reshape(x.shape)
 
     @np.errstate(all="ignore")
     def log_densities(points: Floats) -> tuple[Floats, Floats]:
@@ -55,14 +57,13 @@ def from_log_density(
                 values[row], slopes[row] = at(point)
         return values, slopes
 
-    flat, names = np.concatenate([value.ravel() for value in named.values()]), flat_names(named)
     try:
-        at(flat)
+        at(flattened(named.values()))
     except Exception as error:
         raise InputError(
             f"The log density or its gradient fails at the start: {error!r}."
         ) from error
-    model = Model(log_densities, flat, names, lambda points: points, _PYTHON_WORK)
+    model = Model(log_densities, named, flat_names(named), lambda points: points, _PYTHON_WORK)
     _check_gradient(model)
     return model
 
@@ -94,6 +95,7 @@ def from_numpyro(model: Callable[..., Any], *args: Any, **kwargs: Any) -> Model:
     """The posterior of a NumPyro model with these arguments, in unconstrained coordinates."""
     jax = load_jax()
     from numpyro import handlers
+    from numpyro.distributions import constraints
     from numpyro.infer import init_to_median, init_to_uniform, util
 
     with jax.enable_x64(True):
@@ -107,11 +109,17 @@ def from_numpyro(model: Callable[..., Any], *args: Any, **kwargs: Any) -> Model:
         given = {"model_args": args, "model_kwargs": kwargs, "init_strategy": init_to_median}
         found = util.initialize_model(jax.random.key(0), model, **given)
 
-    def constrain(values: Mapping[str, Any]) -> dict[str, Any]:
-        constrained = found.postprocess_fn(values)
+    def constrain(x: Any) -> dict[str, Any]:
+        constrained = found.postprocess_fn(_by_name(free, x))
         return {name: constrained[name] for name in sites if name in constrained}
 
-    return model_from_jax(lambda values: -found.potential_fn(values), found.param_info.z, constrain)
+    def label(name: str) -> str:
+        support = sites[name]["fn"].support
+        is_real = getattr(support, "base_constraint", support) is constraints.real
+        return name if is_real else f"unconstrained {name}"
+
+    first = {label(name): found.param_info.z[name] for name in free}
+    return model_from_jax(lambda x: -found.potential_fn(_by_name(free, x)), first, constrain)
 
 
 def from_pymc(model: Any) -> Model:
@@ -124,7 +132,5 @@ def from_pymc(model: Any) -> Model:
     names = [variable.name for variable in (*model.free_RVs, *model.deterministics)]
     by_name = {variable.name: variable for variable in model.unobserved_value_vars}
     values = get_jaxified_graph(model.value_vars, [by_name[name] for name in names])
-    start = [first[variable.name] for variable in model.value_vars]
-    return model_from_jax(
-        get_jaxified_logp(model), start, lambda x: dict(zip(names, values(*x), strict=True))
-    )
+    start = {variable.name: first[variable.name] for variable in model.value_vars}
+    return model_from_jax(get_jaxified_logp(model), start, lambda x: _by_name(names, values(*x)))

@@ -2,7 +2,7 @@
 
 import ctypes
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -33,11 +33,15 @@ def flat_names(values: Mapping[str, Any]) -> tuple[str, ...]:
     )
 
 
+def flattened(arrays: Iterable[Any]) -> Floats:
+    return np.concatenate([np.ravel(array) for array in arrays] or [[]], dtype=float)
+
+
 class Model(Potential):
     """`log_densities` takes (point, coordinate), and gives the log densities and their gradients.
 
     `constrain` takes the same, and gives the values that `names` stand for. `work` is the `cost`.
-    A pilot from `start` finds the target's scale, and the chains' starts.
+    `first` has a point's coordinates by name. A pilot from it finds the target's scale, and starts.
     """
 
     name = param.String("model")
@@ -49,11 +53,12 @@ class Model(Potential):
     def __init__(
         self,
         log_densities: Batched,
-        start: Floats,
+        first: Mapping[str, Any],
         names: tuple[str, ...],
         constrain: Callable[[Floats], Floats],
         work: float,
     ) -> None:
+        start = flattened(first.values())
         if not 0 < len(start) <= MAX_DIMENSION:
             raise InputError(
                 f"The model has {len(start):,} free parameters. Allowed: 1 to {MAX_DIMENSION:,}."
@@ -61,6 +66,7 @@ class Model(Potential):
         super().__init__(code=secrets.token_hex(16))
         self._log_densities, self._constrain, self._work = log_densities, constrain, work
         self.names, self.starts = names, (tuple(start),) * 2
+        self.coordinate_names = flat_names(first)
         energy, gradient = self.evaluate(start)
         if not np.isfinite(energy + gradient).all():
             raise InputError("The log density or its gradient is not finite at the start.")

@@ -69,6 +69,7 @@ class Potential(Settings):
     is_built_in: ClassVar[bool] = True
     # A model names its parameters. It then has one dimension, that of its starts.
     names: tuple[str, ...] = ()
+    coordinate_names: tuple[str, ...] = ()
     # A guess at the target's centre and shape, for preconditioning to begin from.
     rough_frame: Frame | None = None
     # What a user should know of how it was read.

@@ -153,6 +153,7 @@ class Regression(Potential):
         super().__init__(**given | settled)
         self._is_linear, self._design = family == "linear", _design(data, predictors)
         self.names = self._design.names + ("sigma",) * self._is_linear
+        self.coordinate_names = self._design.names + ("log sigma",) * self._is_linear
         if len(set(self.names)) < len(self.names):
             raise InputError("A predictor cannot be named intercept or sigma. Rename that column.")
         y = data.columns[response]

@@ -261,7 +261,7 @@ class Scenario(Settings):
 
     def _left_behind(self, sampler: type[Sampler]) -> set[str]:
         """The keys whose values would mean nothing to another sampler, or something else."""
-        left = _NEVER_IGNORED - set(sampler.settings)
+        left = _NEVER_IGNORED - (sampler.settings.keys() & self.process.settings.keys())
         if self.coupling == self.process.couplings[0] or self.coupling not in sampler.couplings:
             left.add("coupling")
         for name, shared in SHARED.items():

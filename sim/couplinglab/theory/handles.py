@@ -35,7 +35,7 @@ def starting_handles(certificate: Certificate) -> Handles:
     try:
         guide = proof if proof is not None and usable else diffusion_of(scenario)
     except UntrustedSearch:
-        gap = float(np.linalg.norm(np.subtract(*scenario.starts))) or 1.0
+        gap = float(np.linalg.norm(np.subtract(*scenario.process.starts))) or 1.0
         return tidy(np.column_stack([np.linspace(0, 2 * gap, COUNT), np.zeros(COUNT)]))
     best = optimised_handles(guide)
     if scenario.metric.f == "optimal" and certificate.f.bends.any():

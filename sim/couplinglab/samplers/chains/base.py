@@ -133,8 +133,9 @@ class ChainSampler(SteppedSampler):
         film = replace(with_refusals(film, trace, tick), velocities=self.has_velocity)
         if self.precondition == "none":
             return film
+        marks = self._outward(film.marks)
         path, cloud = map(self.potential.outward, (film.path, film.cloud))
-        return replace(film, path=path, cloud=cloud, marks=self._outward(film.marks), mirror=False)
+        return replace(film, path=path, cloud=cloud, marks=marks, mirror=False, velocities=False)
 
     def _outward(self, marks: Sequence[Mark]) -> tuple[Mark, ...]:
         """In the user's units, in which a preconditioned chain's mirror is none."""
