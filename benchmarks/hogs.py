@@ -33,6 +33,7 @@ KINDS = (
     {"sampler": "mean-field", "particles": 10_000, "dimension": 3},
 )
 SECONDS_A_VIEW, SECONDS_OF_FILES, SECONDS_OF_FILMS = 5, 35, 30
+_SLOW = ("gif", "mp4")
 KEY_REPEAT = 1 / 30
 # Under this share of a core the server is idle.
 IDLE = 0.05
@@ -75,7 +76,6 @@ class Hog(Visitor):
             await self.tell("export", format="png", chart=0)
 
     async def make_files(self, formats: list[str]) -> None:
-        await self.until(lambda: (self.latest("decay") or {}).get("progress") == 1)
         for extension in itertools.cycle(formats):
             self.channels.pop("download", None)
             await self.tell("export", format=extension, chart="decay")
@@ -91,10 +91,11 @@ async def _act(address: str, scenarios: list[Scenario], deed: str, seconds: floa
         await hog.arrive(scenario.to_link())
         deeds = {
             "views": lambda: hog.open_views(scenario),
-            # All begin with the one that takes most memory.
-            "files": lambda: hog.make_files(["gif", *formats[number::5], *formats]),
+            "files": lambda: hog.make_files([*sorted(formats[number::5], key=_SLOW.count), "gif"]),
             "films": lambda: hog.make_files([("gif", "mp4", "html")[number % 3]]),
         }
+        if deed != "views":
+            await hog.until(lambda: (hog.latest("decay") or {}).get("progress") == 1)
         await asyncio.gather(hog.hold_keys(scenario), deeds[deed]())
 
     with suppress(TimeoutError):

@@ -167,6 +167,9 @@ class _Scheduler:
             rank = task.rank(now)
             if sum(other <= rank for other in ranks) >= self.turns:
                 break
+            # Even on another core, a visitor's work would take the interpreter from the owner's.
+            if 0 in ranks and not task.errand.root.favoured and now - task.since < _LONGEST_HOLD:
+                continue
             if not task.begun:
                 if pools[task.pool] >= max(MOST_UNDER_WAY, self.turns):
                     continue
