@@ -54,7 +54,9 @@ def _sample_cost(scenario: Scenario, span: float) -> float:
     x = chains.advance(span / 4 + np.linspace(0, span, 401)[1:], run.dimension).positions
     x = x.reshape(400, -1, run.dimension)
     gradients = (chains.outcome().tallies["gradients"] - before) / x.shape[1]
-    values = np.concatenate([x, (x - x.mean(axis=(0, 1))) ** 2, run.potential.evaluate(x)[0][..., None]], axis=2)
+    values = np.concatenate(
+        [x, (x - x.mean(axis=(0, 1))) ** 2, run.potential.evaluate(x)[0][..., None]], axis=2
+    )
     return gradients * float((values.mean(axis=0).var(axis=0) / values.var(axis=(0, 1))).max())
 
 

@@ -22,6 +22,8 @@ SAVED = {
     "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "row labels": ',ill,dose,site\n"a",1,1.5,north\n"b",0,-2.25,south\n"c",1,1200,north\n',
     "typed": 'ill, dose, site,\nYes, "1,5", North,\nno, "−2,25", south ,\nYES, 1 200, north,\n',
+    "thousands": CLEAN.replace("1200", '"1,200.0"'),
+    "thousands by points": "ill;dose;site\n1;1,5;north\n0;-2,25;south\n1;1.200,0;ｎｏｒｔｈ.\n",
     "truth": CLEAN.replace("\n1,", "\nTRUE,").replace("\n0,", "\nFALSE,"),
 }
 

@@ -34,7 +34,7 @@ def flat_names(values: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def flattened(arrays: Iterable[Any]) -> Floats:
-    return np.concatenate([np.ravel(array) for array in arrays] or [[]], dtype=float)
+    return np.concatenate([np.empty(0), *map(np.ravel, arrays)])
 
 
 class Model(Potential):

@@ -6,6 +6,7 @@ import csv
 import hashlib
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -27,6 +28,10 @@ _ANSWERS = ({"no": 0, "yes": 1}, {"n": 0, "y": 1}, {"false": 0, "true": 1})
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _NO_VALUE = "has no value. Fill it in, delete that row, or leave the column out."
+_IN_GROUPS = {
+    ",": re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d+)?"),
+    ".": re.compile(r"[-+]?\d{1,3}(\.\d{3})+(,\d+)?"),
+}
 _TOO_NARROW = "The table needs two columns or more, cut by commas, semicolons or tabs."
 _SEPARATORS = "\t;,|"
 
@@ -113,7 +118,7 @@ def _column(cells: Any, separator: str) -> NDArray[Any]:
 
 
 def _as_text(cell: Any) -> str:
-    return "" if cell is None else " ".join(str(cell).split())
+    return "" if cell is None else " ".join(unicodedata.normalize("NFKC", str(cell)).split())
 
 
 def _refuse_marks(cells: Sequence[str], mark: str) -> None:
@@ -134,6 +139,11 @@ def _from_words(cells: list[str], separator: str) -> NDArray[Any]:
         if set(words) <= answers.keys():
             return np.array([answers[word] for word in words], float)
     signed = [re.sub(r"(?<=\d) (?=\d{3})", "", word.replace("−", "-")) for word in words]
+    # With both marks in one number, the first is that of thousands.
+    for mark, grouped in _IN_GROUPS.items():
+        marked = [word for word in signed if mark in word]
+        if all(map(grouped.fullmatch, marked)) and any({",", "."} <= set(word) for word in marked):
+            signed = [word.replace(mark, "").replace(",", ".") for word in signed]
     with_commas = [word for word in signed if "," in word]
     pointed = [word.replace(",", ".") for word in signed]
     is_number = [bool(_NUMBER.fullmatch(word)) for word in pointed]
@@ -146,7 +156,7 @@ def _from_words(cells: list[str], separator: str) -> NDArray[Any]:
     if sum(bool(re.match(r"\W{0,2}\d[\d.,]*\s?\W?$", word)) for word in signed) > len(cells) / 2:
         row = is_number.index(False)
         raise _Fault(row, f"holds {quoted(cells[row])}, which is not a plain number.")
-    return np.array(words)
+    return np.array([word.rstrip(".") for word in words])
 
 
 def _filled(row: Sequence[str]) -> int:
