@@ -132,7 +132,9 @@ def test_each_charts_csv_holds_exactly_its_layers(frame, tmp_path):
         assert set(table["layer"]) == set(drawn) and set(table["chart"]) == {chart.title}
         for number, rows in table.groupby("layer"):
             layer = drawn[number]
-            assert not layer.label or set(rows["series"].str.lstrip("'")) == {layer.label}
+            names = [f": {' '.join(row.label.split())}" for row in chart.rows] or [""]
+            wanted = {layer.label + name for name in names}
+            assert not layer.label or set(rows["series"].str.lstrip("'")) <= wanted
             assert len(rows) == max(map(np.size, plotted(layer).values()))
             for key, values in plotted(layer).items():
                 np.testing.assert_allclose(rows[key], np.resize(values, len(rows)), rtol=1e-12)

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 
@@ -50,6 +51,6 @@ def test_a_worker_that_is_stopped_midway_changes_nothing(client):
     for remote in filter(None, tune_gradually(*sweep, rates=False, executor=executor, every=0)):
         if stopped_at is None:
             stopped_at = len(remote.points)
-            nannies[0].process.process.kill()
+            psutil.Process(nannies[0].pid).kill()
     assert stopped_at < len(remote.points) and nannies[0].pid != pids[0]
     assert repr(remote.rows()) == repr(tune(*sweep, rates=False).rows())
