@@ -1,7 +1,7 @@
 """A potential in the coordinates of a Frame."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -65,13 +65,18 @@ class Framed(Potential):
 
     identity: Any = Key(None, lambda _, value: value, doc="All that decides U and the frame.")
 
+    _frame: Frame | None = None
+    _field: Field | None = None
+
     def __init__(self, inner: Potential, find: Callable[[], Frame], dense: bool, identity: Any):
         super().__init__(identity=(inner, identity))
         self.inner, self._find, self._dense, self.names = inner, find, dense, inner.names
 
-    @cached_property
+    @property
     def frame(self) -> Frame:
-        return self._find()
+        # A cached_property would hold one lock for all instances while the pilot pauses.
+        self._frame = self._frame or self._find()
+        return self._frame
 
     @property
     def least_dimension(self) -> int:
@@ -93,14 +98,11 @@ class Framed(Potential):
         energies, gradients = self.inner.evaluate(self.outward(np.asarray(points, float)))
         return energies, gradients @ self.frame.factor
 
-    @cached_property
-    def _field(self) -> Field:
-        centre, factor = self.frame.centre, self.frame.factor
-        address, head, values = self.inner.field(len(centre))
-        # An address has under 53 bits, so a float holds it.
-        header = [address, head, len(values), self._dense]
-        packed = np.concatenate([header, values, centre, factor.ravel()])
-        return Field(_function().address, len(centre), packed)
-
     def field(self, dimension: int) -> Field:
+        address, head, values = self.inner.field(dimension)
+        if self._field is None:
+            # An address has under 53 bits, so a float holds it.
+            header, frame = [address, head, len(values), self._dense], self.frame
+            packed = np.concatenate([header, values, frame.centre, frame.factor.ravel()])
+            self._field = Field(_function().address, dimension, packed)
         return self._field

@@ -278,7 +278,8 @@ class Scenario(Settings):
     def _other_potential(self, changes: dict[str, Any]) -> Any:
         old = {key: value for key, value in self.potential.arguments().items() if key != "name"}
         changes = {key.lower(): value for key, value in changes.items()}
-        implied = "formula" if "formula" in changes else "regression" if "data" in changes else ""
+        has_table = "data" in changes and "data" not in self.potential.keys()  # noqa: SIM118
+        implied = "formula" if "formula" in changes else "regression" if has_table else ""
         name = changes.pop("name", implied or self.potential.name)
         if name == self.potential.name not in POTENTIALS and not changes:
             return self.potential

@@ -5,7 +5,7 @@ before its step, and leave the gradient that the step must still apply.
 """
 
 import math
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -142,7 +142,7 @@ class Langevin(Overdamped):
     def parameters(self, coupling: Coupling) -> DiffusionStep:
         return DiffusionStep(self.step, self.rotation, _calm(self.potential, self.dimension))
 
-    @cached_property
+    @property
     def step(self) -> float:
         return round_down(min(0.032 * self.stable_step, 0.01))
 
