@@ -10,12 +10,12 @@ run: .venv/installed
 
 test: .venv/installed-test
 	$(BIN)/python -m tests.install_programs
+	$(BIN)/python -m compileall -q sim app assets
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/couplinglab compile & $(BIN)/mypy && wait $$!
 	$(BIN)/lint-imports --no-cache
 	$(MAKE) test-scripts
-	$(BIN)/couplinglab compile
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 # Biome and TypeScript on the page's scripts.
